@@ -1,0 +1,1 @@
+"""Three privacy audits, and the planted faults that show that they can fail."""

@@ -1,0 +1,1 @@
+"""The balancing program that gives every weight in both studies."""

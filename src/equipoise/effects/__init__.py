@@ -1,0 +1,1 @@
+"""Treatment effects from balancing weights: estimators, intervals and diagnostics."""

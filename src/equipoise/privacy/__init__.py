@@ -1,0 +1,1 @@
+"""Differentially private treatment rules. The proofs are in docs/privacy.md."""

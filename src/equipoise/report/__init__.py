@@ -1,0 +1,1 @@
+"""From rows of fits to tables, verdicts, figures and the report."""

@@ -1,0 +1,1 @@
+"""From a config to one row per fit: planning, data, tuning and replications."""
