@@ -8,13 +8,13 @@ import numpy as np
 from equipoise.arrays import Array
 
 
-def standardized(columns: Array) -> Array:
-    """Columns with mean 0 and standard deviation 1. A constant column becomes exactly 0."""
-    centred = columns - columns[0]
-    centred -= centred.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    centred /= np.where(spread > 0, spread, 1.0)
-    return centred
+def standardize(columns: Array) -> Array:
+    """Give columns mean 0 and standard deviation 1, in place. A constant one becomes exactly 0."""
+    columns -= columns[0].copy()
+    columns -= columns.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns))
+    columns /= np.where(spread > 0, spread, 1.0)
+    return columns
 
 
 def monomials(columns: int, degree: int) -> list[tuple[int, ...]]:

@@ -80,21 +80,30 @@ def minimise(
             # Scores are updated, not recomputed, so that large coefficients cost no accuracy.
             change = rows @ direction
             offset, bend = linear @ direction, (penalty * direction) @ direction
-            descent = size**2
-            # Slopes, unlike values, stay informative down to rounding error. The overshoot
-            # allowed shrinks to nothing, which rules out cycles.
-            overshoot = np.inf if size < 1e-12 else descent / (2 + step)
-            length = 1.0
-            for _ in range(_MAX_BACKTRACKS):
-                moved = scores + (change if length == 1.0 else length * change)
-                trial = link.value(moved)
-                slope = trial @ change / n + offset + length * bend
-                if slope <= overshoot:
-                    break
-                secant = descent / (descent + slope)
-                length *= min(secant, 0.95) if secant > 0.3 else 0.3
-            else:
-                break
-            coef, scores, values = coef + length * direction, moved, trial
+            length, scores, values = damp(
+                link, scores, change, n * offset, n * bend, n * size**2 if size > 1e-12 else 0, step
+            )
+            coef = coef + length * direction
         gradient = values @ rows / n + penalty * coef - target
     return Solution(coef, scores, values, bool((np.abs(gradient) <= tolerance).all()))
+
+
+def damp(
+    link: Link, scores: Array, change: Array, offset: float, bend: float, descent: float, step: int
+) -> tuple[float, Array, Array]:
+    """Shorten a step until it no longer overshoots. Return its length, scores and values.
+
+    At length s the objective has slope ψ'(scores + s·change)·change + offset + s·bend, which is
+    −descent at 0. Slopes, unlike values, stay informative down to rounding error. The overshoot
+    allowed shrinks with the number of steps taken, which breaks cycles.
+    """
+    length = 1.0
+    for _ in range(_MAX_BACKTRACKS):
+        moved = scores + (change if length == 1.0 else length * change)
+        values = link.value(moved)
+        slope = values @ change + offset + length * bend
+        if slope <= descent / (2 + step) or descent <= 0:
+            break
+        secant = descent / (descent + slope)
+        length *= min(secant, 0.95) if secant > 0.3 else 0.3
+    return length, moved, values

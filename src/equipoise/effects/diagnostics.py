@@ -24,6 +24,11 @@ class Imbalance(NamedTuple):
         """mean α Φ_j − mean m(Φ_j), for Φ = (D ψ, (1 − D) ψ)"""
         return np.concatenate([self.treated, -self.control])
 
+    @property
+    def worse_arm(self) -> Array:
+        """Per feature, the larger in size of its two regressor imbalances."""
+        return np.where(np.abs(self.treated) >= np.abs(self.control), self.treated, -self.control)
+
 
 class WeightSummary(NamedTuple):
     ess_control: float

@@ -161,10 +161,18 @@ class EffectFit:
         return self._representer.status
 
     @property
+    def how(self) -> Balancing:
+        return self._scheme.how
+
+    @property
+    def arms(self) -> Arms:
+        return self._scheme.problem.arms
+
+    @property
     def weights(self) -> Array:
         """w, in the order of the records as given."""
-        weights = np.empty(len(self._weights))
-        weights[self._scheme.problem.order] = self._weights
+        weights = np.empty(len(self.sorted_weights))
+        weights[self._scheme.problem.order] = self.sorted_weights
         return weights
 
     def estimates(self, target: str) -> dict[str, Estimate]:
@@ -182,12 +190,14 @@ class EffectFit:
         return found
 
     def imbalance(self, weighted: bool = True) -> diagnostics.Imbalance:
-        arms = self._scheme.problem.arms
-        weights = self._weights if weighted else arms.spread(*(arms.n / np.array(arms.counts)))
-        return diagnostics.imbalance(arms, weights, self._scheme.how.estimand)
+        arms = self.arms
+        weights = (
+            self.sorted_weights if weighted else arms.spread(*(arms.n / np.array(arms.counts)))
+        )
+        return diagnostics.imbalance(arms, weights, self.how.estimand)
 
     def weight_summary(self) -> diagnostics.WeightSummary:
-        return diagnostics.summarise_weights(self._scheme.problem.arms, self._weights)
+        return diagnostics.summarise_weights(self.arms, self.sorted_weights)
 
     def error_parts(self, means: Array) -> dict[str, tuple[float, float, float]]:
         """Split the errors of RW and ARW into noise, covariate and treatment parts.
@@ -205,13 +215,14 @@ class EffectFit:
         }
 
     @cached_property
-    def _weights(self) -> Array:
+    def sorted_weights(self) -> Array:
+        """w, in the order of `arms`."""
         weights = self._representer.weights
         return weights if self.status == OK else np.full_like(weights, np.nan)
 
     @cached_property
     def _alpha(self) -> Array:
-        return self._scheme.signs * self._weights
+        return self._scheme.signs * self.sorted_weights
 
     @cached_property
     def _values(self) -> tuple[float, float, float]:

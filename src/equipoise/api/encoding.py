@@ -1,0 +1,212 @@
+"""From a user's table to the arrays of an effect estimate, or to a message about the table."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from equipoise.api import cells
+from equipoise.arrays import Array, Mask
+from equipoise.balancing.bases import require_size
+from equipoise.errors import InputError
+
+MAX_LEVELS = 200
+# Squares of larger values overflow.
+_LARGEST = 1e100
+# A level seen in one arm only is rare if it holds at most this share of the rows, and would be
+# expected to have fewer than this many in the other arm.
+_RARE_SHARE, _RARE_EXPECTED = 0.1, 10
+
+
+class Roles(NamedTuple):
+    outcome: Hashable
+    treatment: Hashable
+    covariates: Sequence[Hashable] | None
+    categorical: Sequence[Hashable]
+    treated: Any
+    decimal: str | None
+
+
+class Encoded(NamedTuple):
+    covariates: Array
+    names: list[str]
+    treated: Mask
+    outcome: Array
+    kept: Mask  # Which rows of the table these are.
+    notes: list[str]
+
+
+def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool) -> Encoded:
+    if not len(table):
+        raise InputError("the table has no rows")
+    names = [str(name) for name in table.columns.tolist()]
+    outcome_at, treatment_at, positions, categorical = _positions(table, roles)
+    require_size(len(table), len(positions))
+    kinds = [dtype.kind for dtype in table.dtypes.tolist()]
+    plain = [at for at in positions if kinds[at] in "biuf" and at not in categorical]
+    block = table.take(plain, axis=1).to_numpy(float, na_value=np.nan, copy=True)
+    texts = [at for at in (outcome_at, *positions) if kinds[at] == "O"]
+    decimal = roles.decimal or (cells.decimal_mark(table.take(texts, axis=1)) if texts else None)
+    others = {
+        at: _covariate(table.iloc[:, at], at in categorical, decimal)
+        for at in positions
+        if kinds[at] not in "biuf" or at in categorical
+    }
+    outcome = numeric(table.iloc[:, outcome_at], decimal, "outcome")
+    arms = _arms(table.iloc[:, treatment_at], roles.treated)
+
+    gaps = {outcome_at: _unusable(outcome), treatment_at: np.isnan(arms)}
+    gaps |= {
+        at: v.isna() if isinstance(v, pd.Categorical) else _unusable(v) for at, v in others.items()
+    }
+    if block.size and not max(block.max(), -block.min()) < _LARGEST:
+        gaps |= {at: _unusable(column) for at, column in zip(plain, block.T, strict=True)}
+    kept, notes = ~np.logical_or.reduce(list(gaps.values())), []
+    if not kept.all():
+        counts = ", ".join(
+            f"{names[at]!r} has {gap.sum()}" for at, gap in gaps.items() if gap.any()
+        )
+        if not drop_missing:
+            raise InputError(
+                f"missing or infinite values: {counts}; fix them, or drop those rows with "
+                "--drop-missing (drop_missing=True)"
+            )
+        notes.append(f"Dropped {np.sum(~kept)} rows with missing or infinite values: {counts}.")
+        block, outcome, arms = block[kept], outcome[kept], arms[kept]
+
+    treated = arms == 1
+    if not 0 < treated.sum() < len(treated):
+        raise InputError(
+            f"treatment {names[treatment_at]!r} has one arm: {treated.sum()} rows are treated "
+            f"and {np.sum(~treated)} are not"
+        )
+    blocks, labels = [block], [names[at] for at in plain]
+    for at, values in others.items():
+        if isinstance(values, pd.Categorical):
+            dummies, levels = _dummies(names[at], values[kept], treated, estimand, notes)
+            require_size(len(treated), len(labels) + len(levels))
+            blocks.append(dummies)
+            labels += [f"{names[at]}={level}" for level in levels]
+        else:
+            blocks.append(values[kept, None])
+            labels.append(names[at])
+    return Encoded(np.hstack(blocks) if others else block, labels, treated, outcome, kept, notes)
+
+
+def numeric(column: pd.Series, decimal: str | None, role: str, remedy: str = "") -> Array:
+    """A column that must hold numbers. Missing cells become NaN."""
+    values = cells.numbers(column, decimal)
+    if not cells.is_numeric(column):
+        text = cells.text(column)
+        stray = text[text.notna() & np.isnan(values)]
+        if len(stray):
+            raise InputError(
+                f"{role} {column.name!r} has text in {len(stray)} of its {len(column)} rows, "
+                f"such as {stray.iloc[0][:40]!r}; make them numbers or leave them empty{remedy}"
+            )
+    return values
+
+
+def _positions(table: pd.DataFrame, roles: Roles) -> tuple[int, int, list[int], set[int]]:
+    columns = table.columns
+    outcome, treatment = cells.find_columns([roles.outcome, roles.treatment], columns)
+    if outcome == treatment:
+        raise InputError(f"{roles.outcome!r} cannot be both the outcome and the treatment")
+    if roles.covariates is None:
+        covariates = [at for at in range(len(columns)) if at not in (outcome, treatment)]
+    else:
+        covariates = list(dict.fromkeys(cells.find_columns(_listed(roles.covariates), columns)))
+    for role, at in (("outcome", outcome), ("treatment", treatment)):
+        if at in covariates:
+            raise InputError(f"the {role} {columns[at]!r} cannot also be a covariate")
+    categorical = cells.find_columns(_listed(roles.categorical), columns)
+    for at in set(categorical) - set(covariates):
+        raise InputError(f"{columns[at]!r} is listed as categorical but is not a covariate")
+    return outcome, treatment, covariates, set(categorical)
+
+
+def _listed(names: Sequence[Hashable]) -> Sequence[Hashable]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _unusable(values: Array) -> Mask:
+    return ~(np.abs(values) < _LARGEST)
+
+
+def _arms(column: pd.Series, treated: Any) -> Array:
+    """1 for the treated, 0 for the controls, and NaN where the treatment is missing."""
+    if treated is None and cells.is_numeric(column):
+        values = cells.numbers(column)
+        if ((values == 0) | (values == 1)).all():
+            return values
+    labels = cells.label_keys(column)
+    levels = sorted(labels.categories)
+    shown = ", ".join(f"{level[:30]!r} ({np.sum(labels == level)} rows)" for level in levels[:5])
+    found = f"treatment {column.name!r} has {len(levels)} levels: {shown}"
+    if len(levels) != 2:
+        raise InputError(f"{found}; it needs two arms")
+    if treated is None and levels not in (["0", "1"], ["-1", "1"]):
+        raise InputError(f"{found}; say which is treated with --treated (treated=...)")
+    key = "1" if treated is None else cells.label_key(treated)
+    if key not in levels:
+        raise InputError(f"{found}; neither is the treated label {treated!r}")
+    return np.where(labels.isna(), np.nan, labels == key)
+
+
+def _covariate(column: pd.Series, declared: bool, decimal: str | None) -> Array | pd.Categorical:
+    if not declared and not isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) in ("date", "datetime"):
+            raise InputError(
+                f"covariate {column.name!r} holds dates or times in {column.count()} rows; "
+                "turn them into numbers, or leave it out of the covariates"
+            )
+        # Categories are few, so their distinct values show cheaply whether this is a number.
+        counts = cells.text(column).value_counts()
+        parsed = ~np.isnan(cells.numbers(counts.index.to_series()))
+        digits = parsed & counts.index.str.contains("[0-9]")
+        if (
+            parsed.all()
+            or 2 * digits.sum() > len(counts)
+            or 2 * counts[digits].sum() > counts.sum()
+        ):
+            return numeric(column, decimal, "covariate", ", or name it in --categorical")
+    labels = (
+        cells.label_keys(column) if cells.is_numeric(column) else pd.Categorical(cells.text(column))
+    )
+    levels = len(labels.categories)
+    if levels > min(MAX_LEVELS, max(len(column) // 2, 10)):
+        raise InputError(
+            f"covariate {column.name!r} has {levels:,} different labels in {len(column):,} rows, "
+            "like an identifier; leave it out with --covariates (covariates=[...])"
+        )
+    return labels.reorder_categories(sorted(labels.categories))
+
+
+def _dummies(
+    name: str, labels: pd.Categorical, treated: Mask, estimand: str, notes: list[str]
+) -> tuple[Mask, list[str]]:
+    """A column for each level but the commonest. Rare levels that one arm lacks are pooled."""
+    codes, levels, n = labels.codes, list(labels.categories), len(treated)
+    by_arm = np.array(
+        [np.bincount(codes[arm], minlength=len(levels)) for arm in (~treated, treated)]
+    )
+    totals = by_arm.sum(axis=0)
+    # The ATT reweights only the controls, so a level that the treated lack does no harm.
+    needed = by_arm[:1] if estimand == "att" else by_arm
+    expected = needed.sum(axis=1, keepdims=True) / n * totals
+    rare = ((needed == 0) & (expected < _RARE_EXPECTED)).any(axis=0)
+    rare &= (totals > 0) & (totals <= _RARE_SHARE * n)
+    reference = int(np.argmax(np.where(rare, 0, totals)))
+    own = [at for at in range(len(levels)) if totals[at] and not rare[at] and at != reference]
+    dummies, names = codes[:, None] == np.array(own), [levels[at] for at in own]
+    if rare.any():
+        apart = needed[:, rare].any(axis=1).all()
+        if apart:
+            dummies, names = np.column_stack([dummies, rare[codes]]), [*names, "(pooled)"]
+        notes.append(
+            f"Pooled {rare.sum()} rare levels of {name!r} seen in one arm only "
+            f"({totals[rare].sum()} rows: {', '.join(np.array(levels)[rare][:8])}) "
+            + ("into one level." if apart else f"with its commonest level, {levels[reference]}.")
+        )
+    return dummies, names
