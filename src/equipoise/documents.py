@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -24,6 +25,15 @@ class Document(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def as_number(value: Any) -> Any:
+    """The number that a value spells, as an int if it is whole. Any other value is unchanged."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if whole else value
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"should be a number, not {str(value).lower()}")
@@ -31,7 +41,7 @@ def _not_boolean(value: Any) -> Any:
 
 
 Number = Annotated[float, BeforeValidator(_not_boolean)]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, BeforeValidator(lambda v: _not_boolean(as_number(v)))]
 # YAML reads a bare 1 or true as a number or a boolean, even where a name or a formula is meant.
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from equipoise.api.encoding import Roles, encode
 from equipoise.api.overlap import require_overlap
 from equipoise.arrays import Array, Indices, Mask
-from equipoise.balancing import features as feature_maps
 from equipoise.balancing.bases import Basis
 from equipoise.balancing.losses import Loss
 from equipoise.effects.intervals import TARGETS, Estimate
@@ -167,12 +166,8 @@ def effect_path(
             f"{width} columns cannot be balanced exactly with {rows} rows; "
             "use a penalty (--penalty 0.1) or fewer covariates"
         )
-    scale = feature_maps.standardize if standardize else lambda columns: columns
-    psi = scale(data.covariates)
-    if basis != "linear":
-        psi = scale(expand(psi))
     problem = EffectProblem(
-        psi,
+        expand(data.covariates, standardize),
         data.treated,
         data.outcome,
         folds=_fold_labels(folds, data.kept),
@@ -182,7 +177,7 @@ def effect_path(
         seed=seed,
     )
     names, notes, kept = expand.names(data.names), data.notes, data.kept
-    del psi, data  # The problem has its own copy, and a large table cannot afford both.
+    del data  # The problem has its own copy, and a large table cannot afford both.
     fits = problem.path(how, penalties)
     if strict:
         for fit in fits:

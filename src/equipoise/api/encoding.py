@@ -53,7 +53,7 @@ def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool)
         for at in positions
         if kinds[at] not in "biuf" or at in categorical
     }
-    outcome = numeric(table.iloc[:, outcome_at], decimal, "outcome")
+    outcome = _numeric(table.iloc[:, outcome_at], decimal, "outcome")
     arms = _arms(table.iloc[:, treatment_at], roles.treated)
 
     gaps = {outcome_at: _unusable(outcome), treatment_at: np.isnan(arms)}
@@ -94,7 +94,7 @@ def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool)
     return Encoded(np.hstack(blocks) if others else block, labels, treated, outcome, kept, notes)
 
 
-def numeric(column: pd.Series, decimal: str | None, role: str, remedy: str = "") -> Array:
+def _numeric(column: pd.Series, decimal: str | None, role: str, remedy: str = "") -> Array:
     """A column that must hold numbers. Missing cells become NaN."""
     values = cells.numbers(column, decimal)
     if not cells.is_numeric(column):
@@ -106,6 +106,17 @@ def numeric(column: pd.Series, decimal: str | None, role: str, remedy: str = "")
                 f"such as {stray.iloc[0][:40]!r}; make them numbers or leave them empty{remedy}"
             )
     return values
+
+
+def numeric_columns(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Array]:
+    """The named columns, which must hold a number in every row."""
+    chosen = table.take(cells.find_columns(names, table.columns), axis=1)
+    decimal = cells.decimal_mark(chosen)
+    values = [_numeric(column, decimal, "column") for _, column in chosen.items()]
+    for name, column in zip(names, values, strict=True):
+        if gaps := _unusable(column).sum():
+            raise InputError(f"column {name!r} has {gaps} missing or infinite values; fill them in")
+    return dict(zip(names, values, strict=True))
 
 
 def _positions(table: pd.DataFrame, roles: Roles) -> tuple[int, int, list[int], set[int]]:
@@ -170,7 +181,7 @@ def _covariate(column: pd.Series, declared: bool, decimal: str | None) -> Array 
             or 2 * digits.sum() > len(counts)
             or 2 * counts[digits].sum() > counts.sum()
         ):
-            return numeric(column, decimal, "covariate", ", or name it in --categorical")
+            return _numeric(column, decimal, "covariate", ", or name it in --categorical")
     labels = (
         cells.label_keys(column) if cells.is_numeric(column) else pd.Categorical(cells.text(column))
     )

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from equipoise.arrays import Array
-from equipoise.balancing.features import Fourier, monomials, polynomial
+from equipoise.balancing.features import Fourier, monomials, polynomial, standardize
 from equipoise.errors import InputError, require_choice
 
 BASES = ("linear", "polynomial", "fourier")
@@ -45,18 +45,23 @@ class Basis:
             return [f"fourier_{number + 1}" for number in range(self.features)]
         return list(columns)
 
-    def __call__(self, covariates: Array) -> Array:
+    def __call__(self, covariates: Array, standardized: bool) -> Array:
+        """ψ. If `standardized`, so are the covariates, in place, before they are expanded."""
         rows, columns = covariates.shape
         require_size(rows, self.width(columns))
+        if standardized:
+            standardize(covariates)
+        if self.name == "linear":
+            return covariates
         if self.name == "polynomial":
-            return polynomial(covariates, self.degree)
-        if self.name == "fourier":
+            features = polynomial(covariates, self.degree)
+        else:
             bandwidth, rng = (
                 self.bandwidth or max(columns, 1) ** 0.5,
                 np.random.default_rng(self.seed),
             )
-            return Fourier.draw(columns, self.features, bandwidth, rng)(covariates)
-        return covariates
+            features = Fourier.draw(columns, self.features, bandwidth, rng)(covariates)
+        return standardize(features) if standardized else features
 
 
 def require_size(rows: int, features: int) -> None:

@@ -19,9 +19,9 @@ _RANK_TOLERANCE = 1e-11
 _BLOCK_SIZE = 2**16
 
 
-def row_blocks(rows: Array) -> Iterator[slice]:
-    height = max(_BLOCK_SIZE // max(rows.shape[1], 1), 4 * rows.shape[1])
-    return (slice(start, start + height) for start in range(0, len(rows), height))
+def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    height = max(_BLOCK_SIZE // max(width, 1), 4 * width)
+    return (slice(start, start + height) for start in range(0, rows, height))
 
 
 class Gram:
@@ -66,7 +66,7 @@ class Gram:
         whitener = self.whitener(penalty)
         triangular = whitener.shape == self.matrix.shape and not np.tril(whitener, -1).any()
         leverage = np.empty(len(self.rows))
-        for block in row_blocks(self.rows):
+        for block in row_blocks(*self.rows.shape):
             columns = self.rows[block].T
             white = dtrmm(1.0, whitener, columns, trans_a=1) if triangular else whitener.T @ columns
             leverage[block] = np.einsum("ji,ji->i", white, white)
@@ -95,6 +95,6 @@ class Gram:
         return triangle / self.n**0.5
 
     def _scaled_blocks(self) -> Iterator[Array]:
-        for block in row_blocks(self.rows):
+        for block in row_blocks(*self.rows.shape):
             rows = self.rows[block]
             yield rows if self._root is None else rows * self._root[block, None]

@@ -32,7 +32,7 @@ class Arms:
         order = np.argsort(treated, kind="stable")
         rows = np.empty((len(order), features.shape[1] + 2))
         rows[:, 0], rows[:, 1] = treated[order], 1.0
-        for block in row_blocks(rows):
+        for block in row_blocks(*rows.shape):
             rows[block, 2:] = features[order[block]]
         return cls(rows, len(order) - int(treated.sum())), order
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from equipoise.arrays import Array
 from equipoise.effects.outcome import Regression
@@ -39,6 +39,11 @@ def interval(estimate: float, contributions: Array, unseen_variance: float = 0.0
         freedom = min(2 / float(squares @ squares), freedom)
     se = total**0.5 / n
     half_width = float(stdtrit(freedom, (1 + LEVEL) / 2)) * (se**2 + unseen_variance) ** 0.5
+    return Estimate(estimate, se, estimate - half_width, estimate + half_width)
+
+
+def normal_interval(estimate: float, se: float) -> Estimate:
+    half_width = float(ndtri((1 + LEVEL) / 2)) * se
     return Estimate(estimate, se, estimate - half_width, estimate + half_width)
 
 

@@ -38,6 +38,12 @@ class Weighted:
     def moment(self) -> Array:
         return (self.weights * self.response) @ self.records.phi / len(self.weights)
 
+    @cached_property
+    def imbalance(self) -> float:
+        """‖mean w a φ‖: the gap between the weighted arms."""
+        gap = (self.weights * self.records.arm) @ self.records.phi
+        return float(np.linalg.norm(gap)) / len(self.weights)
+
     def squared_risk(self, coef: Array) -> float:
         """mean w ρ²/2, less a constant."""
         return float(coef @ self.gram.matrix @ coef / 2 - self.moment @ coef)

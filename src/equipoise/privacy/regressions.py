@@ -17,7 +17,7 @@ _TREATMENT_BOUND = 1.3
 _LARGEST_LEAN = 0.9  # The bound on |E[a | x]|: propensities from 0.05 to 0.95.
 
 
-def _per_arm(sums: Sums) -> Array:
+def per_arm(sums: Sums) -> Array:
     """The difference between the two arms' regressions of the outcome."""
     control, treated = sums.whiten(by_arm=True)
     residual, spread = _outcome_residual(sums, np.linalg.inv(control + treated))
@@ -27,7 +27,7 @@ def _per_arm(sums: Sums) -> Array:
     return sums.regress(RULE, terms, clip * spread, contrast / clipping_gain(clip))
 
 
-def _orthogonal(sums: Sums) -> Array:
+def orthogonal(sums: Sums) -> Array:
     """A regression on the score (a − â)(y − ŷ) / (1 + |â|).
 
     The divisor keeps the first factor within [−1, 1] without clipping it, so its mean stays 0
@@ -80,5 +80,5 @@ def _releasing(regression: Callable[[Sums], Array]) -> Callable[[Sequence[Trial]
     return lambda trials: np.array([release_one(trial) for trial in trials])
 
 
-PER_ARM = Learner(prepare_features, _calibrate_per_arm, _releasing(_per_arm))
-ORTHOGONAL = Learner(prepare_features, _calibrate_orthogonal, _releasing(_orthogonal))
+PER_ARM = Learner(prepare_features, _calibrate_per_arm, _releasing(per_arm))
+ORTHOGONAL = Learner(prepare_features, _calibrate_orthogonal, _releasing(orthogonal))

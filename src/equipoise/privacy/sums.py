@@ -1,6 +1,6 @@
 """Noisy sums of bounded terms: the releases from which per_arm and orthogonal are built.
 
-The records reach the outside only through `Sums._release`. Each term of a sum is a function of
+The records reach the outside only through `Sums.release`. Each term of a sum is a function of
 one record, of public values and of earlier releases.
 """
 
@@ -110,11 +110,11 @@ class Sums:
     def centred_outcome(self) -> tuple[Array, float]:
         """The outcome less its noisy mean, scaled like z, and its noisy standard deviation."""
         records, n = self.records, self._n
-        mean = self._release("centre", records.outcome.sum(keepdims=True))[0][0] / n
+        mean = self.release("centre", records.outcome.sum(keepdims=True))[0][0] / n
         centred = self.features.scale * (records.outcome - min(max(mean, -1.0), 1.0))
         unit = -log(_LEAST_SIZE) / 2
         sizes = np.log(np.abs(centred).clip(_LEAST_SIZE, 1.0)) / unit + 1
-        total, deviation = self._release("spread", np.array([sizes @ records.present]))
+        total, deviation = self.release("spread", np.array([sizes @ records.present]))
         seen, doubt = unit * (total[0] / n - 1), unit * deviation / n / log(2)
         size = log(_PRIOR_SIZE) + (seen - log(_PRIOR_SIZE)) / (1 + doubt**2)
         return centred, _SPREAD_RATIO * exp(min(max(size, log(_LEAST_SIZE)), 0.0))
@@ -125,7 +125,7 @@ class Sums:
         `terms` may have one row per arm, if each record is 0 in the other arm's row.
         """
         total = terms.clip(-bound, bound) @ self.features.rows / bound
-        noisy, deviation = self._release(name, total.ravel())
+        noisy, deviation = self.release(name, total.ravel())
         if not self.settings.threshold:
             return bound * solve @ noisy
         # The non-negative garrote, on the coefficients of (1, x). It keeps a trace of each one,
@@ -137,7 +137,7 @@ class Sums:
         coef *= np.maximum(1 - cut / np.maximum(coef * coef, 1e-200), 0.01)
         return bound * np.linalg.solve(transform, coef)
 
-    def _release(self, name: str, total: Array) -> tuple[Array, float]:
+    def release(self, name: str, total: Array) -> tuple[Array, float]:
         """The sum with its noise, and the standard deviation of each entry's noise."""
         noise = self._calibration[name]
         noisy = total + draw(noise, total.size, self._rng).reshape(total.shape)
@@ -150,7 +150,7 @@ class Sums:
         """Release Gram matrices, shrink each toward a multiple of I, and floor its eigenvalues."""
         d = self._dimension
         upper, stretch = _triangle(d)
-        noisy, deviation = self._release(name, np.array([gram[upper] * stretch for gram in grams]))
+        noisy, deviation = self.release(name, np.array([gram[upper] * stretch for gram in grams]))
         diagonal, spectra = stretch == 1, []
         for triangle in noisy:
             white = diagonal * triangle[diagonal].mean()

@@ -1,0 +1,34 @@
+"""Running one replication again, outside Snakemake, with exceptions let through."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from equipoise.errors import InputError, require_choice
+from equipoise.study.config import load_config
+from equipoise.study.designs import stored_copy
+from equipoise.study.jobs import fetch_dataset
+from equipoise.study.plan import Planner
+from equipoise.study.runner import Runner, spread
+
+
+def replay(name: str, number: int, files: Sequence[Path] = ()) -> pd.DataFrame:
+    config = load_config(Path(), files)
+    scenarios = {scenario.name: scenario for scenario in config.scenarios}
+    require_choice("scenario", name, scenarios)
+    planner = Planner(config, Path())
+    planned = planner.scenario(scenarios[name])
+    if planned.not_run:
+        raise InputError(planned.not_run)
+    task = planner.tasks[planned.folder]
+    for dataset in task.datasets:
+        if not stored_copy(dataset).exists():
+            fetch_dataset(stored_copy(dataset))
+    runner, tuning = Runner(task, debug=True), []
+    for path in map(Path, planned.tuning):
+        cells = range(len(task.cells))
+        tuning = json.loads(path.read_bytes()) if path.exists() else spread(runner.tune, cells, 1)
+    return planned.labelled(pd.DataFrame(spread(partial(runner.fit, tuning=tuning), [number], 1)))
