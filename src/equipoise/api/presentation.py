@@ -29,8 +29,9 @@ def as_text(effect: Effect, settings: dict[str, Any]) -> str:
     )
     units = "standard deviations" if settings["standardize"] else "the features' units"
     lines = [
-        f"{settings['estimand'].upper()} of {settings['treatment']} on {settings['outcome']} (ARW): "
-        f"{headline.estimate:.7g}, 95% interval {headline.ci_low:.7g} to {headline.ci_high:.7g}",
+        f"{settings['estimand'].upper()} of {settings['treatment']} on {settings['outcome']} "
+        f"(ARW): {headline.estimate:.7g}, "
+        f"95% interval {headline.ci_low:.7g} to {headline.ci_high:.7g}",
         f"{settings['scheme']} balancing, {settings['loss']} loss, penalty {effect.penalty:g}; "
         f"intervals for the {settings['target']} effect",
         "",
@@ -40,7 +41,8 @@ def as_text(effect: Effect, settings: dict[str, Any]) -> str:
         imbalance.to_string(float_format="{:.4f}".format, na_rep="-"),
         "",
         *(
-            f"{arm.capitalize()}: {about[f'n_{arm}']} rows, effective size {about[f'ess_{arm}']:.1f}"
+            f"{arm.capitalize()}: {about[f'n_{arm}']} rows, "
+            f"effective size {about[f'ess_{arm}']:.1f}"
             for arm in ("treated", "control")
         ),
         f"Weights: {about['min_weight']:.4g} to {about['max_weight']:.4g}, "

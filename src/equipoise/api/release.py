@@ -87,7 +87,7 @@ def release(
 def apply_rule(
     rule_path: Path, data: Path, decimal: str | None, encoding: str
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The table with a column of recommendations, and how many cells of each covariate were filled."""
+    """The table with its recommendations, and how many cells of each covariate were filled."""
     stored = validated(ReleasedRule, read_stored(rule_path, "rule", FORMAT_VERSION), str(rule_path))
     table = read_table(data, list(stored.covariates), infer=False, encoding=encoding)
     if RECOMMENDATION in table.columns:
@@ -102,7 +102,7 @@ def apply_rule(
             kind = "numbers" if stored.covariates[name].range else "among the rule's levels"
             raise InputError(
                 f"column {name!r} has {unread.count()} values that are not {kind}, such as "
-                f"{unread.dropna().iloc[0][:40]!r}; correct them, or empty them to use the fill value"
+                f"{unread.dropna().iloc[0][:40]!r}; correct them, or empty them for the fill value"
             )
         if len(unread):
             filled[name] = len(unread)

@@ -107,7 +107,7 @@ class PrivateRule:
             else "The coefficients are (epsilon, delta)-differentially private.",
             "epsilon": float(self.budget.epsilon),
             "delta": float(self.budget.delta),
-            "neighbours": "Tables with the same public number of rows that differ in one whole row.",
+            "neighbours": "Tables of the same public size that differ in one whole row.",
             "unit": "The guarantee is per row. It protects a person only if each has one row.",
             "learner": self.learner,
             "weights": self.weights,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from equipoise.arrays import Array
+from equipoise.arrays import Array, Mask
 from equipoise.privacy.records import Domain, Records
 
 Pair = tuple[Records, Records]
@@ -13,7 +13,7 @@ CASES = ("singular", "lone_direction", "empty_arm", "duplicates", "separated")
 _DOMAIN = Domain.of([(-1, 1), (-1, 1)], (-1, 1), norm=1.0)
 
 
-def table(x: Array, treated: Array, outcome: Array) -> Records:
+def table(x: Array, treated: Array | Mask, outcome: Array) -> Records:
     return _DOMAIN.records(x, treated.astype(float), outcome)
 
 
@@ -79,7 +79,7 @@ def drift_pair(parameters: Array, penalty: float) -> Pair:
 
 
 def saturated(pair: Pair, change: Array) -> Pair:
-    """Give the bulk extreme outcomes, signed so that every change of weight pulls θ the same way."""
+    """Give the bulk extreme outcomes, signed so that every change of weight pulls θ one way."""
     first, second = pair
     outcome = first.arm * np.sign(change * first.phi[:, 2])
     return replace(first, outcome=outcome), replace(second, outcome=outcome)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import dtrmm
@@ -89,7 +90,7 @@ class Gram:
 
     @cached_property
     def _triangle(self) -> Array:
-        triangle = np.zeros((0, self.rows.shape[1]))
+        triangle: Any = np.zeros((0, self.rows.shape[1]))
         for block in self._scaled_blocks():
             triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
         return triangle / self.n**0.5

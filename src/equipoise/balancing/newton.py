@@ -79,7 +79,7 @@ def minimise(
             direction = whitener @ -white
             # Scores are updated, not recomputed, so that large coefficients cost no accuracy.
             change = rows @ direction
-            offset, bend = linear @ direction, (penalty * direction) @ direction
+            offset, bend = float(linear @ direction), float((penalty * direction) @ direction)
             length, scores, values = damp(
                 link, scores, change, n * offset, n * bend, n * size**2 if size > 1e-12 else 0, step
             )
@@ -101,7 +101,7 @@ def damp(
     for _ in range(_MAX_BACKTRACKS):
         moved = scores + (change if length == 1.0 else length * change)
         values = link.value(moved)
-        slope = values @ change + offset + length * bend
+        slope = float(values @ change) + offset + length * bend
         if slope <= descent / (2 + step) or descent <= 0:
             break
         secant = descent / (descent + slope)

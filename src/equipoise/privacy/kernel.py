@@ -39,7 +39,7 @@ def box_weights(quadratic: Array, linear: Array, cap: float) -> Array:
         change = -(quadratic @ direction)
         descent = -float(gap @ change) if step and np.abs(gap).max() > 1e-9 else 0.0
         length, scores, weights = damp(
-            link, scores, change, -point @ change, -direction @ change, descent, step
+            link, scores, change, -float(point @ change), -float(direction @ change), descent, step
         )
         point = point + length * direction
         gap, free = weights - point, (weights > 0) & (weights < cap)

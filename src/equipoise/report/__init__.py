@@ -1,1 +1,1 @@
-"""From rows of fits to tables, verdicts, figures and the report."""
+"""From the replications' rows to summaries, verdicts, tables, figures and one page."""

@@ -41,7 +41,7 @@ def check_cell(cell: Cell) -> None:
 
 
 def _plugin_sample(design: Design, n: int) -> Sample:
-    """A plug-in may fail now and then, which the tables count. One that always fails is a mistake."""
+    """The tables count a plug-in's odd failure, but one that always fails is a mistake."""
     for seed in range(_PLUGIN_TRIES):
         try:
             return design.draw(n, np.random.default_rng(seed))

@@ -16,21 +16,12 @@ DEFAULT_CONFIG = Path("config/config.yaml")
 MAX_CELLS = 1000
 # Snakemake targets, rules and folders, which a scenario or a run cannot be named after.
 RESERVED = {
-    *("all", "balance", "privacy", "audit", "report", "data", "tuning", "export", "prune"),
-    *(
-        "tables",
-        "figures",
-        "store",
-        "datasets",
-        "scenarios",
-        "logs",
-        "results",
-        "config",
-        "workflow",
-    ),
+    *("all", "balance", "privacy", "audit", "report", "data", "tuning", "fits", "export", "prune"),
+    *("tables", "figures", "store", "datasets", "scenarios"),
+    *("logs", "results", "config", "workflow", "profiles", "examples"),
     *("fetch_dataset", "generate_data", "tune_learners", "fit_chunk", "run_audit"),
     *("summarise_balance", "summarise_privacy", "summarise_audit", "summarise_scenario"),
-    *("judge_claims", "plot_balance", "plot_privacy", "plot_audit", "write_report"),
+    *("judge_claims", "plot_balance", "plot_privacy", "plot_audit", "write_report", "export_rows"),
 }
 _SWEPT_MAPPINGS = ("parameters", "settings")
 # These have columns of their own in the tables.
@@ -217,9 +208,9 @@ def _sweep(
     if (count := prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"{where}: its sweeps make {count:,} cells; the limit is {MAX_CELLS:,}")
     keys = sorted(axes)
-    for values in product(*(axes[key] for key in keys)):
+    for combination in product(*(axes[key] for key in keys)):
         point = settings
-        for key, value in zip(keys, values, strict=True):
+        for key, value in zip(keys, combination, strict=True):
             outer, _, inner = key.partition(".")
             point = point | {outer: point[outer] | {inner: value} if inner else value}
         yield point, keys

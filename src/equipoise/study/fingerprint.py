@@ -13,7 +13,6 @@ _SHARED = ("arrays.py", "errors.py", "balancing")
 _JOBS = (*_SHARED, "documents.py", "designs", "study")
 # Whole packages, since tracing imports would miss what is loaded late.
 SOURCES = {
-    "data": _JOBS,
     "balance": (*_JOBS, "effects"),
     "privacy": (*_JOBS, "privacy"),
     "audit": (*_SHARED, "privacy", "audits", "study/seeds.py", "study/audit.py"),

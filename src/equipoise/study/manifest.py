@@ -22,7 +22,7 @@ class Task(BaseModel):
     files: list[str]
     fingerprint: str
     search_path: list[str] = []  # Where plug-ins are imported from.
-    datasets: list[str] = []
+    datasets: list[str] = []  # The stored copies that it reads.
 
     @classmethod
     def read(cls, folder: str | Path) -> "Task":
@@ -57,11 +57,18 @@ class Planned(BaseModel):
     cells: list[dict[str, Any]]
     swept: list[dict[str, Any]]
     labels: list[str]
+    keep_data: bool
     not_run: str | None = None  # Why, if its data cannot be had.
 
     @property
     def chunks(self) -> list[str]:
         return [f"{self.folder}/fits-{start}-{stop}.parquet" for start, stop in self.spans]
+
+    @property
+    def data(self) -> list[str]:
+        return [
+            f"{self.folder}/data-{start}-{stop}.npz" for start, stop in self.spans
+        ] * self.keep_data
 
     @property
     def tuning(self) -> list[str]:
@@ -71,6 +78,10 @@ class Planned(BaseModel):
     @property
     def outputs(self) -> list[str]:
         return self.chunks + self.tuning
+
+    def title(self, cell: int) -> str:
+        """What sets a cell apart from the scenario's others."""
+        return ", ".join(f"{key}={value}" for key, value in self.swept[cell].items())
 
     def labelled(self, rows: Any) -> Any:
         """Put before a DataFrame's columns those that name its scenario and cell."""
@@ -92,6 +103,8 @@ class Plan(BaseModel):
     audit_settings: dict[str, Any]
     data_hashes: dict[str, str]
     report_fingerprint: str
+    summary_mem_mb: int
+    summary_runtime: int
 
     @classmethod
     def read(cls, path: str | Path) -> "Plan":
@@ -100,6 +113,15 @@ class Plan(BaseModel):
     @property
     def path(self) -> str:
         return f"{self.folder}/plan.json"
+
+    @property
+    def tables(self) -> str:
+        return f"{self.folder}/tables"
+
+    @property
+    def not_run(self) -> list[str]:
+        """Why scenarios were left out, each reason once."""
+        return list(dict.fromkeys(each.not_run for each in self.scenarios if each.not_run))
 
     @property
     def audits(self) -> list[str]:

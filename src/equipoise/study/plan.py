@@ -23,6 +23,7 @@ from equipoise.study.schema import Cell
 MAX_JOBS = 10_000
 # Fits × records per minute on one slow core, with a wide margin.
 _SIZE_PER_MINUTE = 5e7
+_FITS_PER_MEGABYTE = 250
 _NUMERICAL_LIBRARIES = ("numpy", "scipy")
 
 
@@ -34,6 +35,11 @@ def make_plan(base: Path, files: Sequence[Path], overrides: Mapping[str, Any]) -
     audit = config.top.audit
     settings = audit.model_dump(exclude={"threads"})
     folder = "results" if config.name is None else f"results/{config.name}"
+    fits = sum(
+        each.execution.replications * cell.fits
+        for each in config.scenarios
+        for cell, _ in each.variants
+    )
     plan = Plan(
         folder=folder,
         figures="figures" if config.name is None else f"{folder}/figures",
@@ -43,6 +49,8 @@ def make_plan(base: Path, files: Sequence[Path], overrides: Mapping[str, Any]) -
         audit_settings=settings,
         data_hashes=planner.data_hashes,
         report_fingerprint=fingerprint(["report"]),
+        summary_mem_mb=1000 + ceil(fits / _FITS_PER_MEGABYTE),
+        summary_runtime=5 + ceil(len(scenarios) / 10 + fits / 1e6),
     )
     minutes = 5 + ceil((audit.runs + audit.tries) / 300)
     planner.needs[plan.audit_folder] = Needs(threads=audit.threads, mem_mb=1000, runtime=minutes)
@@ -81,7 +89,6 @@ class Planner:
         """Register a task, and return the folder that its hash names."""
         code = fingerprint(sources, files)
         folder = str(STORE / name / digest([self._seed, study, cells, code, self._versions]))
-        needed = {designs.entry(cell["design"]).dataset for cell in cells if "design" in cell}
         self.tasks[folder] = Task(
             study=study,
             seed=self._seed,
@@ -90,7 +97,7 @@ class Planner:
             files=files,
             fingerprint=code,
             search_path=self._search_path,
-            datasets=sorted(filter(None, needed)),
+            datasets=[str(designs.stored_copy(dataset)) for dataset in _datasets(cells)],
         )
         return folder
 
@@ -104,7 +111,7 @@ class Planner:
         self.data_hashes |= {Path(table).name: hash_file(Path(table)) for table in tables}
         dumps = [cell.model_dump(mode="json") for cell in cells]
         folder = self.task(name, study, dumps, [study] + ["tables"] * bool(tables), files)
-        not_run = next(filter(None, map(self._why_absent, self.tasks[folder].datasets)), None)
+        not_run = next(filter(None, map(self._why_absent, _datasets(dumps))), None)
         size = execution.chunk_size or cells[0].chunk
         if execution.replications / size > MAX_JOBS:
             raise InputError(f"chunk_size: it would make over {MAX_JOBS:,} jobs; raise it")
@@ -127,6 +134,7 @@ class Planner:
             cells=dumps,
             swept=[variant.swept for variant in variants],
             labels=[variant.label for variant in variants],
+            keep_data=execution.keep_data,
             not_run=not_run,
         )
 
@@ -157,6 +165,11 @@ class Planner:
                 self._absent[name] = None
                 self.data_hashes[DATASETS[name].file] = DATASETS[name].sha256
         return self._absent[name]
+
+
+def _datasets(cells: list[dict[str, Any]]) -> list[str]:
+    needed = {designs.entry(cell["design"]).dataset for cell in cells if "design" in cell}
+    return sorted(filter(None, needed))
 
 
 def _spans(folder: Path, replications: int, size: int) -> list[Span]:

@@ -68,14 +68,14 @@ class Arena:
         )
         self.test = design.test(replication.stored, cell.test_size, replication.stream("test"))
         gain = self.test.mu1 - self.test.mu0
-        decisive = max(np.count_nonzero(gain), 1)
+        decisive = int(np.count_nonzero(gain)) or 1
         # Accuracy and value are both affine in a rule's decisions.
         self._slopes = np.array([np.sign(gain) / decisive, gain / len(gain)])
         self._intercepts = np.array([[np.sum(gain < 0) / decisive], [self.test.mu0.mean()]])
         self.best = gain > 0
 
     def fit(self, fits: Sequence[Fit], settings: Sequence[Settings]) -> tuple[list[Trial], Array]:
-        """Fits of one learner. Budgets and candidates share a stream, which steadies comparisons."""
+        """Fits of one learner. Budgets and candidates share a stream, to steady comparisons."""
         learner, weights = fits[0][:2]
         seeds = {
             m: self.replication.seed("noise", learner, weights, m) for m in {f[2] for f in fits}

@@ -9,9 +9,9 @@ import pandas as pd
 
 from equipoise.errors import InputError, require_choice
 from equipoise.study.config import load_config
-from equipoise.study.designs import stored_copy
 from equipoise.study.jobs import fetch_dataset
 from equipoise.study.plan import Planner
+from equipoise.study.replication import Row
 from equipoise.study.runner import Runner, spread
 
 
@@ -24,10 +24,10 @@ def replay(name: str, number: int, files: Sequence[Path] = ()) -> pd.DataFrame:
     if planned.not_run:
         raise InputError(planned.not_run)
     task = planner.tasks[planned.folder]
-    for dataset in task.datasets:
-        if not stored_copy(dataset).exists():
-            fetch_dataset(stored_copy(dataset))
-    runner, tuning = Runner(task, debug=True), []
+    for copy in map(Path, task.datasets):
+        if not copy.exists():
+            fetch_dataset(copy)
+    runner, tuning = Runner(task, debug=True), list[Row]()
     for path in map(Path, planned.tuning):
         cells = range(len(task.cells))
         tuning = json.loads(path.read_bytes()) if path.exists() else spread(runner.tune, cells, 1)

@@ -17,9 +17,10 @@ from equipoise.study.manifest import Task
 from equipoise.study.privacy import Fit
 from equipoise.study.replication import Replication, Row
 from equipoise.study.schema import STUDIES, BalanceCell, Data, PrivacyCell
-from equipoise.study.tuning import tune
+from equipoise.study.tuning import chosen_settings, tune
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def spread(
@@ -71,6 +72,7 @@ class Runner:
                     **fit._asdict(),
                     "pilot_accuracy": score,
                     "settings": settings.flat(),
+                    "chosen": chosen_settings(cell, fit),
                 }
                 for fit, (settings, score) in chosen.items()
             ]

@@ -293,7 +293,7 @@ class Study(Document):
     run: Annotated[list[str], _grid()[0]] | None = None
     """The scenarios to run. By default, those that the last config file defines."""
     max_size: Number = Field(2e10, gt=0)
-    """The limit on fits × records over the whole study, where a data set counts as at least 1,000."""
+    """The limit on fits × records over the study, where a data set counts as at least 1,000."""
     audit: Audit = Audit()
     """See below."""
     scenarios: dict[Text, dict[str, Any] | None] = Field(default_factory=dict)

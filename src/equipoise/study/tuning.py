@@ -44,6 +44,12 @@ def tune(
     }
 
 
+def chosen_settings(cell: PrivacyCell, fit: Fit) -> list[str]:
+    """The names of the settings that tuning varies or the scenario fixes."""
+    candidates = LEARNERS[fit.learner].candidates(fit.weights)
+    return sorted({name for change in (*candidates, cell.settings) for name in change})
+
+
 def _try_candidates(arena: Arena, scores: dict[Fit, dict[Settings, list[float]]]) -> None:
     for fit, candidates in scores.items():
         _, coefs = arena.fit([fit] * len(candidates), list(candidates))

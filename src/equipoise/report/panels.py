@@ -1,0 +1,115 @@
+"""Drawing a grid of line panels from tidy rows, and saving a figure in both formats."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import fill
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from equipoise.files import atomic
+from equipoise.style import canvas
+
+MAX_ROWS = 12
+_Z = 1.96
+_PANEL_HEIGHT = 2.15
+
+
+class Panel(NamedTuple):
+    """`rows` has the columns series, x, value, mcse and failed. An infinite x is a level line."""
+
+    rows: pd.DataFrame
+    title: str
+    x_label: str
+    y_label: str
+    log_x: bool = False
+    log_y: bool = False
+    categories: Sequence[str] = ()  # The names of x = 0, 1, …
+    joined: float = np.inf  # Points are joined up to this x.
+
+
+Style = Callable[[str], dict[str, Any]]
+
+
+@contextmanager
+def figure_file(stem: Path, width: float, height: float) -> Iterator[Figure]:
+    with canvas(width, height) as figure:
+        yield figure
+        with atomic(f"{stem}.png") as scratch:
+            figure.savefig(scratch, metadata={"Software": None})
+        figure.set_layout_engine("none")  # The layout is found, and finding it costs a drawing.
+        with atomic(f"{stem}.pdf") as scratch:
+            figure.savefig(scratch, metadata={"CreationDate": None})
+
+
+def draw_notice(stem: Path, title: str, text: str) -> None:
+    with figure_file(stem, 7, 2) as figure:
+        figure.text(0.5, 0.8, title, ha="center", size=12, weight="bold")
+        figure.text(0.5, 0.35, fill(text, 90), ha="center", va="center", size=8)
+
+
+def draw_grid(
+    stem: Path, title: str, grid: list[list[Panel]], style: Style, share_y: Any = False
+) -> None:
+    if len(grid) > MAX_ROWS:
+        title += f" The first {MAX_ROWS} of {len(grid)} settings; the tables have all."
+    grid, columns = grid[:MAX_ROWS], len(grid[0])
+    width = max(2.6 * columns, 8.5)
+    with figure_file(stem, width, 1.2 + _PANEL_HEIGHT * len(grid)) as figure:
+        handles: dict[str, Any] = {}
+        axes = figure.subplots(len(grid), columns, squeeze=False, sharey=share_y)
+        for axis, panel in zip(axes.flat, (panel for row in grid for panel in row), strict=True):
+            handles |= _draw_panel(axis, panel, style)
+        failed = any(panel.rows["failed"].any() for row in grid for panel in row)
+        title += " Bars are 95% Monte Carlo intervals." + " A ring marks failed fits." * failed
+        figure.suptitle(fill(title.strip(), int(15 * width)), size=9.5)
+        if handles:
+            legend = list(handles.values()), list(handles)
+            figure.legend(*legend, loc="outside lower center", ncols=min(len(handles), 4))
+
+
+def use_log_scale(axis: Any, which: str, values: Any) -> None:
+    """With plain numbers as ticks, which are quicker to draw than powers."""
+    getattr(axis, f"set_{which}scale")("log")
+    ticks, decades = getattr(axis, f"{which}axis"), np.ptp(np.log10(values))
+    steps = (1,) if decades > 2.3 else (1, 3) if decades > 1.3 else (1, 2, 5)
+    ticks.set_major_locator(LogLocator(subs=steps, numticks=9) if decades > 0.6 else MaxNLocator(4))
+    ticks.set_major_formatter("{x:,g}")
+    ticks.set_minor_locator(NullLocator())
+
+
+def _draw_panel(axis: Any, panel: Panel, style: Style) -> dict[str, Any]:
+    rows, handles = panel.rows, {}
+    axis.set(xlabel=panel.x_label, ylabel=panel.y_label)
+    axis.set_title(fill(panel.title[:100], 44), y=1.0)
+    if not rows["value"].notna().any():
+        notice = "every fit failed" if len(rows) else "not run"
+        axis.text(0.5, 0.5, notice, ha="center", transform=axis.transAxes)
+        axis.set(xticks=[], yticks=[])
+        return {}
+    for name, line in rows.groupby("series", sort=False):
+        x, y, error = (line[column].to_numpy(float) for column in ("x", "value", "mcse"))
+        look = style(name)
+        if np.isinf(x[0]):
+            handles[name] = axis.axhline(y[0], **look | {"marker": "", "lw": 1})
+            continue
+        joined = x <= panel.joined
+        (handles[name],) = axis.plot(x[joined], y[joined], **look)
+        axis.plot(x[~joined], y[~joined], **look | {"ls": ""})
+        low = np.maximum(y - _Z * error, y / 10) if panel.log_y else y - _Z * error
+        axis.vlines(x, low, y + _Z * error, color=look["color"], lw=0.8)
+        ringed = line["failed"].to_numpy() > 0
+        axis.plot(x[ringed], y[ringed], "o", ms=9, mfc="none", mec=look["color"], mew=0.7)
+    finite, values = rows["x"][np.isfinite(rows["x"])], rows["value"].dropna()
+    if panel.log_x and len(finite):
+        use_log_scale(axis, "x", finite)
+    if panel.log_y and (values > 0).all():
+        use_log_scale(axis, "y", values)
+    if names := panel.categories:
+        step = -(-len(names) // 5)
+        axis.set_xticks(range(0, len(names), step), [name[:14] for name in names[::step]])
+    return handles
