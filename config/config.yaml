@@ -202,6 +202,6 @@ scenarios:
       cost: [0, 50000]
       smoker: [0, 1]
     outcome_bounds: [0, 100]
-    epsilon: [0.1, 0.316, 1, 3.16, 10, 31.6, 100]
+    epsilon: [0.01, 0.0316, 0.1, 0.316, 1, 3.16, 10, 31.6, 100]
     learners: [dp2erm_huber/entropy, per_arm, orthogonal, nonprivate/entropy]
     tune: [false, true]

@@ -24,7 +24,7 @@ def box_weights(quadratic: Array, linear: Array, cap: float) -> Array:
     The dual point is a vector u with scores q − Au. It is optimal when its weights equal u.
     """
     link = Loss(cap=cap).link(1.0)
-    point = np.ones(len(linear))
+    point: Array = np.ones(len(linear))
     scores = linear - quadratic @ point
     weights, free = link.value(scores), np.ones(len(linear), dtype=bool)
     # The first step ignores the box: it is the answer, or shows which bounds bind.

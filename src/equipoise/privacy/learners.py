@@ -24,11 +24,11 @@ class Entry(NamedTuple):
 
     learner: Learner
     weights: tuple[str, ...]
-    defaults: Callable[[float], Changes]
+    defaults: Callable[[Public, Budget], Changes]
     candidates: Callable[[str], list[Changes]]
 
 
-def signal(public: Public, budget: Budget) -> float:
+def _signal(public: Public, budget: Budget) -> float:
     """The sum of n unit-norm rows along one of d axes, over the noise of releasing it."""
     d = public.dimension
     return public.n / d / noisy_sum(budget, 1.0, 2.0).deviation(d)
@@ -46,7 +46,8 @@ def _bounded(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-def _erm_defaults(signal: float) -> Changes:
+def _erm_defaults(public: Public, budget: Budget) -> Changes:
+    signal = _signal(public, budget)
     return {
         "penalty": _bounded(2 / signal, MIN_PENALTY, 1.0),
         "cap": _bounded((signal / 40) ** 0.25, 1.0, 10.0),
@@ -55,17 +56,22 @@ def _erm_defaults(signal: float) -> Changes:
     }
 
 
-def _sums_defaults(signal: float) -> Changes:
+def _sums_defaults(public: Public, budget: Budget) -> Changes:
+    d = public.dimension
+    # A white Gram matrix's eigenvalues over their noise, were the whole budget spent on it.
+    clarity = public.n / d**1.5 / noisy_sum(budget, 1.0, sqrt(2)).deviation(d * (d + 1) // 2)
+    rounds = 1 + (clarity >= 8) + (clarity >= 50)
     return {
-        "gram_share": 0.35,
-        "gram_rounds": 2 if signal < 30 else 3,
+        "mean_share": 0.08 if rounds == 1 else 0.05,
+        "gram_share": 0.3 if rounds == 1 else 0.33,
+        "gram_rounds": rounds,
         "baseline_share": 0.15,
-        "propensity_share": 0.12,
-        "clip": _bounded(sqrt(signal) / 15, 0.6, 4.0),
+        "propensity_share": 0 if rounds == 1 else 0.12,
+        "clip": _bounded(sqrt(_signal(public, budget)) / 15, 0.6, 4.0),
     }
 
 
-# Every learner with settings to choose has 24 candidates.
+# Every private learner has 24 candidates, to which tuning adds its defaults.
 _STAGE_ONE = [
     {"penalty": penalty, "cap": cap, "mix": mix}
     for penalty, cap, mix in [
@@ -104,14 +110,14 @@ def _composition_candidates(_: str) -> list[Changes]:
 
 _STAGEWISE = _grid(propensity_share=(0.1, 0.25), cap=(1, 1.25, 1.5, 2.5))
 _LIGHT_SUMS = _crossed(
-    [{"gram_share": 0, "propensity_share": 0}],
+    [{"mean_share": 0, "gram_share": 0, "propensity_share": 0}],
     _grid(baseline_share=(0, 0.15, 0.3), clip=(0.2, 0.6), threshold=(0, 1.2)),
 )
 _FULL_SUMS = _crossed(
     [
-        {"gram_share": 0.15, "gram_rounds": 1, "propensity_share": 0},
-        {"gram_share": 0.25, "gram_rounds": 1, "propensity_share": 0.12},
-        {"gram_share": 0.35, "gram_rounds": 2, "propensity_share": 0.12},
+        {"mean_share": 0.06, "gram_share": 0.2, "gram_rounds": 1, "propensity_share": 0},
+        {"mean_share": 0, "gram_share": 0.25, "gram_rounds": 1, "propensity_share": 0.12},
+        {"mean_share": 0.05, "gram_share": 0.33, "gram_rounds": 2, "propensity_share": 0.12},
     ],
     _crossed([{"baseline_share": 0.15}], _grid(clip=(0.7, 2.5), threshold=(0, 1.2))),
 )
@@ -141,7 +147,7 @@ LEARNERS: dict[str, Entry] = {
     "composition": Entry(
         two_stage(rescaled_weights, lambda public, _: normalised(public.n), SQUARED),
         _BALANCED,
-        lambda signal: _erm_defaults(signal) | {"penalty": 0.002, "cap": 2.0},
+        lambda *known: _erm_defaults(*known) | {"penalty": 0.002, "cap": 2.0},
         _composition_candidates,
     ),
     "stagewise": Entry(
@@ -154,7 +160,7 @@ LEARNERS: dict[str, Entry] = {
     "nonprivate": Entry(
         NONPRIVATE,
         _BALANCED,
-        lambda _: {"penalty": 0.002, "radius": 20.0},
+        lambda *_: {"penalty": MIN_PENALTY, "cap": 10.0, "radius": 20.0},
         lambda weights: _crossed(
             _STAGE_ONE if weights != "uniform" else [{}], _grid(radius=(1.5, 4, 20))
         ),
@@ -178,5 +184,5 @@ def resolve(learner: str, weights: str) -> tuple[str, str]:
 def default_settings(learner: str, weights: str, public: Public, budget: Budget) -> Settings:
     """Formulas in the public n, d, ε and δ."""
     return Settings(Weighting(weights)).changed(
-        **LEARNERS[learner].defaults(signal(public, budget))
+        **LEARNERS[learner].defaults(public, budget)
     )

@@ -74,6 +74,7 @@ class Settings:
     propensity_share: float = 0.15
     # Noisy sufficient statistics.
     location_share: float = 0.04
+    mean_share: float = 0.0
     gram_share: float = 0.2
     gram_rounds: int = 1
     baseline_share: float = 0.2
@@ -85,7 +86,7 @@ class Settings:
             _require_range(name, getattr(self, name), 1e-6, 1e6)
         for name in ("jacobian_share", "location_share"):
             _require_range(name, getattr(self, name), 1e-6, 0.99)
-        for name in ("propensity_share", "gram_share", "baseline_share"):
+        for name in ("propensity_share", "mean_share", "gram_share", "baseline_share"):
             if getattr(self, name) != 0:
                 _require_range(f"{name}, unless 0,", getattr(self, name), 1e-6, 0.99)
         _require_range("gram_rounds", self.gram_rounds, 1, 10, Integral)

@@ -46,4 +46,6 @@ def _drifts(weighting: Weighting) -> tuple[float, float]:
         return c * sqrt((2 * c - 1) * log(2) / (log(2 * c) * penalty)), (2 * c - 1) / penalty
     curvature = 1 / c if weighting.method == "entropy" else 1.0
     reach = sqrt(mix * c**2 + (1 - mix) * max(c - 1, 1) ** 2)
-    return reach / sqrt(curvature * penalty), 2 * reach / (curvature * penalty)
+    # At κ = 1 entropy weights average at most 1, so the curvature at the cap is not paid for.
+    sharp = reach / sqrt(penalty * (1.0 if mix == 1 else curvature))
+    return sharp, 2 * reach / (curvature * penalty)

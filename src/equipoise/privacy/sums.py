@@ -34,6 +34,7 @@ def calibrate_sums(
     grams = [f"gram_{number + 1}" for number in range(settings.gram_rounds)] + [*extra_grams]
     shares = dict.fromkeys(grams, settings.gram_share / len(grams))
     shares |= dict.fromkeys(("centre", "spread"), settings.location_share / 2) | moments
+    shares["mean"] = settings.mean_share
     shares[RULE] = 1 - sum(shares.values())
     if shares[RULE] < 0.01:
         raise InputError("the budget shares must add up to at most 0.99")
@@ -85,6 +86,8 @@ class Sums:
         """
         d, parts, rounds = self._dimension, 1 + by_arm, self.settings.gram_rounds
         grams = [np.eye(d) * self._n / d / parts] * parts
+        if self.spends_on("mean"):
+            self._shrink_mean_direction()
         if self.spends_on("gram_1"):
             for number in range(1, rounds):
                 ((values, vectors),) = self._spectra(f"gram_{number}", [self._gram()])
@@ -142,6 +145,17 @@ class Sums:
         noise = self._calibration[name]
         noisy = total + draw(noise, total.size, self._rng).reshape(total.shape)
         return noisy, noise.deviation(total.size)
+
+    def _shrink_mean_direction(self) -> None:
+        """Whiten along the rows' mean, which costs d noisy numbers where a Gram costs d²/2."""
+        d, n = self._dimension, self._n
+        total, deviation = self.release("mean", self.features.rows.sum(axis=0))
+        length, noise = float(total @ total) / n**2, d * (deviation / n) ** 2
+        along = max(length - noise, 1 / d)
+        across = min(max(1 - along, 2 * deviation / n + noise, 1e-4) / (d - 1), along)
+        shrink = (1 - sqrt(across / along)) / max(length * n**2, 1e-200)
+        transform = self.features.transform @ (np.eye(d) - shrink * np.outer(total, total))
+        self.features = Features.of(self.records, transform)
 
     def _noisy_grams(self, name: str, grams: list[Array]) -> list[Array]:
         return [vectors * values @ vectors.T for values, vectors in self._spectra(name, grams)]

@@ -57,7 +57,7 @@ def stable_weights(
 
     >>> w = stable_weights([[0.6], [0.2], [-0.4], [0.1]], [1, 1, 0, 0], "quadratic", penalty=0.1)
     >>> w.values.round(2), round(w.stability, 2)
-    (array([0.89, 0.96, 0.9 , 1.02]), 9.0)
+    (array([0.59, 0.86, 0.61, 1.1 ]), 9.0)
     """
     weighting = Weighting(
         method, penalty, cap, mix, "linear", bandwidth, feature_seed=seed, **kernel

@@ -39,8 +39,8 @@ OVERVIEWS = {
     "coverage": Overview(
         "balance",
         (*PAPER_DESIGNS, "rff_crossfit"),
-        "How often ARW's 95% interval holds the truth. The intervals ignore bias, so a point "
-        "below the line shows what a penalty costs.",
+        "How often ARW's 95% interval holds the truth. With λ > 0 the intervals ignore the "
+        "bias, but are widened by the outcome model's misfit.",
     ),
     "accuracy": Overview(
         "privacy",

@@ -76,7 +76,7 @@ def use_log_scale(axis: Any, which: str, values: Any) -> None:
     """With plain numbers as ticks, which are quicker to draw than powers."""
     getattr(axis, f"set_{which}scale")("log")
     ticks, decades = getattr(axis, f"{which}axis"), np.ptp(np.log10(values))
-    steps = (1,) if decades > 2.3 else (1, 3) if decades > 1.3 else (1, 2, 5)
+    steps = (1,) if decades > 1.9 else (1, 3) if decades > 1.3 else (1, 2, 5)
     ticks.set_major_locator(LogLocator(subs=steps, numticks=9) if decades > 0.6 else MaxNLocator(4))
     ticks.set_major_formatter("{x:,g}")
     ticks.set_minor_locator(NullLocator())
@@ -110,6 +110,6 @@ def _draw_panel(axis: Any, panel: Panel, style: Style) -> dict[str, Any]:
     if panel.log_y and (values > 0).all():
         use_log_scale(axis, "y", values)
     if names := panel.categories:
-        step = -(-len(names) // 5)
+        step = -(-len(names) // 4)
         axis.set_xticks(range(0, len(names), step), [name[:14] for name in names[::step]])
     return handles

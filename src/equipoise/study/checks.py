@@ -36,7 +36,7 @@ def check_cell(cell: Cell) -> None:
         for learner, weights in cell.pairs:
             entry, budget = LEARNERS[learner], cell.budgets[0]
             defaults = default_settings(learner, weights, public, budget)
-            for change in entry.candidates(weights) if cell.tune and cell.settings else [{}]:
+            for change in [*entry.candidates(weights) * bool(cell.tune and cell.settings), {}]:
                 entry.learner.calibrate(public, defaults.changed(**change | cell.settings), budget)
 
 

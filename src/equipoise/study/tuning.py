@@ -24,7 +24,7 @@ def tune(
     public = Arena(cell, pilot(0)).records.public
     scores: dict[Fit, dict[Settings, list[float]]] = {}
     for learner, weights in cell.pairs:
-        changes = LEARNERS[learner].candidates(weights) if cell.tune else [{}]
+        changes = [*LEARNERS[learner].candidates(weights) * cell.tune, {}]
         for fit in fits_of(cell, learner, weights):
             defaults = default_settings(learner, weights, public, fit.budget(cell))
             scores[fit] = {defaults.changed(**change | cell.settings): [] for change in changes}
