@@ -31,12 +31,11 @@ class Effect:
     Attributes:
         status: "ok", or with `strict=False` the reason why there are no weights.
         penalty: λ, as given or as cross-validation chose it.
-        notes: What was done to the table, such as rows dropped or levels pooled.
     """
 
     status: str
     penalty: float
-    notes: list[str]
+    _changes: list[str] = field(repr=False)
     _fit: EffectFit = field(repr=False)
     _target: str = field(repr=False)
     _features: list[str] = field(repr=False)
@@ -74,6 +73,18 @@ class Effect:
             for stage, gaps in stages.items()
         }
         return pd.DataFrame(columns, index=pd.Index(self._features, name="feature"))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was done to the table, such as pooling levels, and what the intervals leave out."""
+        left = self.balance["regressor_after"].abs()
+        if not left.max() > 1e-6:
+            return list(self._changes)
+        return [
+            *self._changes,
+            "The intervals leave out any bias from the imbalance that remains, which is largest "
+            f"in {left.idxmax()!r} ({left.max():.3g}).",
+        ]
 
     @cached_property
     def diagnostics(self) -> dict[str, float]:

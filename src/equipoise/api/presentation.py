@@ -34,6 +34,7 @@ def as_text(effect: Effect, settings: dict[str, Any]) -> str:
         f"95% interval {headline.ci_low:.7g} to {headline.ci_high:.7g}",
         f"{settings['scheme']} balancing, {settings['loss']} loss, penalty {effect.penalty:g}; "
         f"intervals for the {settings['target']} effect",
+        *effect.notes,
         "",
         effect.estimates.rename_axis(None).to_string(float_format="{:.7g}".format, na_rep="-"),
         "",
@@ -47,15 +48,9 @@ def as_text(effect: Effect, settings: dict[str, Any]) -> str:
         ),
         f"Weights: {about['min_weight']:.4g} to {about['max_weight']:.4g}, "
         f"{about['negative_share']:.1%} negative",
-        *effect.notes,
+        NOT_PRIVATE,
     ]
-    left = sizes["regressor after"]
-    if left.max() > 1e-6:
-        lines.append(
-            "The intervals leave out any bias from the imbalance that remains, which is largest "
-            f"in {left.idxmax()!r} ({left.max():.3g})."
-        )
-    return "\n".join([*lines, NOT_PRIVATE])
+    return "\n".join(lines)
 
 
 def as_json(effect: Effect, settings: dict[str, Any]) -> str:

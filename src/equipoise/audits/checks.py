@@ -88,7 +88,9 @@ def run(check: Check, runs: int, tries: int, rng: np.random.Generator) -> dict[s
         penalty=check.penalty, cap=check.cap, mix=check.mix
     )
     if check.one_release:
-        settings = settings.changed(mean_share=0, gram_share=0, baseline_share=0, propensity_share=0)
+        settings = settings.changed(
+            mean_share=0, gram_share=0, baseline_share=0, propensity_share=0
+        )
     learner = faults.FAULTS[check.fault](LEARNERS[check.learner].learner)
     pair, request, bound = (
         _pair(check, settings, tries, rng),

@@ -46,6 +46,11 @@ def _face_minimum(hessian: Array, linear: Array, signs: Array, radii: Array) -> 
     system = np.where(support[:, :, None] & support[:, None, :], hessian, np.eye(signs.shape[1]))
     solved = np.linalg.solve(system, np.stack([linear * support, signs], axis=2))
     free, push = solved[..., 0], solved[..., 1]
-    excess = (signs * free).sum(axis=1) - radii
-    multiplier = (np.maximum(excess, 0) / np.maximum((signs * push).sum(axis=1), 1e-300))[:, None]
-    return free - multiplier * push, multiplier
+    multiplier = np.zeros((len(radii), 1))
+    # Twice, since the first pass loses digits when the free minimum lies far outside the ball.
+    for _ in range(2):
+        excess = (signs * free).sum(axis=1) - radii
+        step = (excess / np.maximum((signs * push).sum(axis=1), 1e-300))[:, None]
+        step = np.maximum(step, -multiplier)
+        free, multiplier = free - step * push, multiplier + step
+    return free, multiplier

@@ -56,6 +56,12 @@ def _erm_defaults(public: Public, budget: Budget) -> Changes:
     }
 
 
+def _convexity_defaults(public: Public, budget: Budget) -> Changes:
+    # Its S grows as 1/λ, not as 1/√λ.
+    sharp = _erm_defaults(public, budget)
+    return sharp | {"penalty": min(sqrt(sharp["penalty"]), 1.0), "cap": sqrt(sharp["cap"])}
+
+
 def _sums_defaults(public: Public, budget: Budget) -> Changes:
     d = public.dimension
     # A white Gram matrix's eigenvalues over their noise, were the whole budget spent on it.
@@ -135,7 +141,7 @@ LEARNERS: dict[str, Entry] = {
     "dp2erm_convexity": Entry(
         two_stage(fit_weights, lambda _, weighting: convexity_bound(weighting), SQUARED),
         _BALANCED,
-        _erm_defaults,
+        _convexity_defaults,
         _SQUARED_CANDIDATES,
     ),
     "dp2erm_huber": Entry(
@@ -183,6 +189,4 @@ def resolve(learner: str, weights: str) -> tuple[str, str]:
 
 def default_settings(learner: str, weights: str, public: Public, budget: Budget) -> Settings:
     """Formulas in the public n, d, ε and δ."""
-    return Settings(Weighting(weights)).changed(
-        **LEARNERS[learner].defaults(public, budget)
-    )
+    return Settings(Weighting(weights)).changed(**LEARNERS[learner].defaults(public, budget))
