@@ -29,7 +29,7 @@ slurm: setup
 bench: .venv-peers/.ready
 	.venv-peers/bin/python -m benchmarks.peers
 
-bench-scale: setup
+bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.study
 

@@ -1,5 +1,6 @@
 """The `equipoise` command. Each subcommand imports only what it runs."""
 
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from equipoise import __version__
 from equipoise.errors import InputError
 from equipoise.files import atomic, csv_text, write_csv
 
+_LARGE_BYTES = 20_000_000
+_log = logging.getLogger("equipoise")
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _encoding = click.option("--encoding", default="utf-8", help="Of a text file, such as cp1252.")
 _decimal = click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
@@ -81,6 +84,7 @@ def estimate(
     from equipoise.api.reading import read_typed
 
     _require_distinct(data, json_path, weights_path, plot_path)
+    _show_progress(data)
     if plot_path and plot_path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"the Love plot {plot_path} must end in .png, .pdf or .svg")
     settings["covariates"] = settings["covariates"] or None
@@ -117,6 +121,7 @@ def release(
 
     if output is None and not dry_run:
         raise InputError("name the rule's file with -o, or ask for a --dry-run")
+    _show_progress(data)
     certificate, balance = run(data, spec, None if dry_run else output, ledger, encoding)
     click.echo(
         "Learner: {learner}, with {weights} weights and {mechanism} noise\n"
@@ -138,7 +143,9 @@ def apply(rule: Path, data: Path, output: Path | None, decimal: str | None, enco
     from equipoise.api.release import apply_rule
 
     _require_distinct(rule, data, output)
+    _show_progress(data)
     table, filled = apply_rule(rule, data, decimal, encoding)
+    _log.info("Writing the recommendations")
     if output:
         write_csv(output, table)
     else:
@@ -194,6 +201,13 @@ def replay(scenario: str, replication: int, configfile: tuple[Path, ...]) -> Non
     from equipoise.study.replay import replay as run
 
     click.echo(csv_text(run(scenario, replication, configfile)), nl=False)
+
+
+def _show_progress(data: Path) -> None:
+    """Name each stage on standard error, if the file is large enough to take a while."""
+    if data.is_file() and data.stat().st_size > _LARGE_BYTES:
+        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+        _log.setLevel(logging.INFO)
 
 
 def _require_distinct(*paths: Path | None) -> None:

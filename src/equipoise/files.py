@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +12,9 @@ from uuid import uuid4
 if TYPE_CHECKING:
     import pandas as pd
 
-# What a spreadsheet would run. A signed number is safe, and stays a number.
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]+(?:[eE][+-]?\d+)?\s*\Z))|[\t\r]")
+# What a spreadsheet would run, unless it is a signed number.
+_FORMULA = r"\s*[=@+-]|[\t\r]"
+_NUMBER = r" *[+-][0-9.,]+(?:[eE][+-]?[0-9]+)? *"
 
 
 @contextmanager
@@ -43,14 +43,14 @@ def write_csv(path: str | Path, table: pd.DataFrame, float_format: str | None = 
 
 def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
     """Render a table as CSV, with an apostrophe before any text that would start a formula."""
-    safe = table.rename(columns=_as_text)
+    safe = table.set_axis(_as_text(table.columns.to_series()).tolist(), axis=1)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind == "O":
-            safe.isetitem(position, safe.iloc[:, position].map(_as_text).array)
+            safe.isetitem(position, _as_text(safe.iloc[:, position]).array)
     return safe.to_csv(index=False, float_format=float_format, lineterminator="\n")
 
 
-def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and _FORMULA.match(cell):
-        return "'" + cell
-    return cell
+def _as_text(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    runs = text.str.match(f"(?:{_FORMULA})") & ~text.str.fullmatch(_NUMBER)
+    return text.mask(runs, "'" + text) if runs.any() else cells

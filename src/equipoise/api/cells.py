@@ -63,7 +63,7 @@ def numbers(column: pd.Series, decimal: str | None = None) -> Array:
     mark is a decimal one.
     """
     if is_numeric(column):
-        return column.to_numpy(float, na_value=np.nan)
+        return column.to_numpy(float)
     cells = text(column).str.replace("−", "-")
     # A cell that a spreadsheet stored as a number has no thousands mark.
     stored = _stored_numbers(column)
@@ -85,6 +85,9 @@ def numbers(column: pd.Series, decimal: str | None = None) -> Array:
 
 def decimal_mark(table: pd.DataFrame) -> str | None:
     """The decimal mark that a table's clear cells use. Raise if a cell such as 1,234 stays open."""
+    texts = (column.astype("str") for _, column in table.items() if not is_numeric(column))
+    if not any(cells.str.contains(r",|\..*\.").any() for cells in texts):
+        return None
     commas, points, unclear = False, False, []
     for name, column in table.items():
         cells = text(column[~_stored_numbers(column)])

@@ -1,5 +1,6 @@
 """Treatment effects on a user's table."""
 
+import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,7 @@ from equipoise.effects.problem import CV, ESTIMATORS, EffectFit, EffectProblem
 from equipoise.effects.schemes import Balancing
 from equipoise.errors import InputError, require_choice
 
+_log = logging.getLogger(__name__)
 _ROWS, _COLUMNS = pd.Index(ESTIMATORS, name="estimator"), pd.Index(Estimate._fields)
 
 
@@ -142,6 +144,7 @@ def effect_path(
         drop_missing: Drop rows with missing or infinite values instead of refusing them.
         decimal: "." or ",", for numbers held as text such as "1,234".
         outcome_model: A scikit-learn-style regressor, fitted per arm in place of the ridge.
+            It is given the covariates in their own units.
         outcome_penalty: The ridge's penalty.
         power: The exponent ω of the `power` loss.
         base_weights: `inverse_share`, or `zero` for textbook Riesz regression.
@@ -177,10 +180,12 @@ def effect_path(
             f"{width} columns cannot be balanced exactly with {rows} rows; "
             "use a penalty (--penalty 0.1) or fewer covariates"
         )
+    _log.info("Balancing %d features over %d rows", width, rows)
     problem = EffectProblem(
         expand(data.covariates, standardize),
         data.treated,
         data.outcome,
+        standardized=standardize,
         folds=_fold_labels(folds, data.kept),
         outcome_penalty=outcome_penalty,
         outcome_model=outcome_model,

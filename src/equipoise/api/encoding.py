@@ -45,7 +45,7 @@ def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool)
     require_size(len(table), len(positions))
     kinds = [dtype.kind for dtype in table.dtypes.tolist()]
     plain = [at for at in positions if kinds[at] in "biuf" and at not in categorical]
-    block = table.take(plain, axis=1).to_numpy(float, na_value=np.nan, copy=True)
+    block = table.take(plain, axis=1).to_numpy(float)  # Often a view of the user's table.
     texts = [at for at in (outcome_at, *positions) if kinds[at] == "O"]
     decimal = roles.decimal or (cells.decimal_mark(table.take(texts, axis=1)) if texts else None)
     others = {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ import pyarrow.csv
 from equipoise.api import cells
 from equipoise.errors import InputError, suggest
 
+_log = logging.getLogger(__name__)
 MAX_BYTES = 4 * 2**30
 _HEADER_ROWS = 50
 _SEPARATORS = ",;\t"
@@ -28,6 +30,7 @@ def read_table(
     text, so that no row can change how another is read.
     """
     path = Path(path)
+    _log.info("Reading %s", path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"the file is past the limit of {MAX_BYTES // 2**30} GiB")

@@ -1,5 +1,6 @@
 """Releasing a private rule to a file, and applying a released one."""
 
+import logging
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -15,6 +16,7 @@ from equipoise.documents import Number, read_stored, read_yaml, validated
 from equipoise.errors import InputError
 from equipoise.files import atomic
 
+_log = logging.getLogger(__name__)
 RECOMMENDATION = "recommended"
 
 
@@ -67,12 +69,14 @@ def release(
             f"delta = {spec.delta:g} would allow whole rows to be published; "
             f"choose one well below 1/{len(table)}"
         )
+    _log.info("Encoding %d rows", len(table))
     records, certificate = spec.encode(table, spec.decimal), rule.certificate(len(table))
     if output is None:
         return Release(certificate, balance)
     with atomic(output) as scratch:
         scratch.touch()  # Find out that the rule cannot be written before paying for it.
         balance = ledger.spend(ledger_path, amount, output.name)
+        _log.info("Fitting the rule")
         intercept, *slopes = rule.fit(*records).coef_.tolist()
         released = ReleasedRule(
             **{name: getattr(spec, name) for name in Schema.model_fields},
@@ -92,6 +96,7 @@ def apply_rule(
     table = read_table(data, list(stored.covariates), infer=False, encoding=encoding)
     if RECOMMENDATION in table.columns:
         raise InputError(f"{data} already has a column {RECOMMENDATION!r}; rename it")
+    _log.info("Encoding %d rows", len(table))
     used = cells.find_columns(list(stored.covariates), table.columns)
     decimal = decimal or cells.decimal_mark(table.take(used, axis=1))
     columns = stored.encode_covariates(table, decimal)

@@ -179,6 +179,7 @@ def _fit_together(rules: list[PrivateRule], X: Any, treatment: Any, outcome: Any
     with np.errstate(all="ignore"):
         records = domain.records(covariates, *vectors)
         path = LEARNERS[rules[0].learner].learner.fit(records, requests)
+    records.forget()
     for rule, coef, certificate in zip(rules, path, certificates, strict=True):
         rule.coef_, rule.certificate_ = coef * domain.half_range, certificate
 
@@ -195,7 +196,7 @@ def _covariates(X: Any, domain: Domain) -> Array:
 def _numeric(name: str, values: Any) -> Array:
     try:
         if hasattr(values, "iloc"):
-            return values.to_numpy(dtype=float, na_value=np.nan)
+            return values.to_numpy(dtype=float)
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be numeric, with NaN for missing values") from None

@@ -46,22 +46,18 @@ class Basis:
         return list(columns)
 
     def __call__(self, covariates: Array, standardized: bool) -> Array:
-        """ψ. If `standardized`, so are the covariates, in place, before they are expanded."""
+        """ψ. If `standardized`, the covariates are brought to one scale before they are mixed."""
         rows, columns = covariates.shape
         require_size(rows, self.width(columns))
-        if standardized:
-            standardize(covariates)
         if self.name == "linear":
             return covariates
+        if standardized:
+            covariates = standardize(covariates.copy())
         if self.name == "polynomial":
-            features = polynomial(covariates, self.degree)
-        else:
-            bandwidth, rng = (
-                self.bandwidth or max(columns, 1) ** 0.5,
-                np.random.default_rng(self.seed),
-            )
-            features = Fourier.draw(columns, self.features, bandwidth, rng)(covariates)
-        return standardize(features) if standardized else features
+            return polynomial(covariates, self.degree)
+        bandwidth = self.bandwidth or max(columns, 1) ** 0.5
+        rng = np.random.default_rng(self.seed)
+        return Fourier.draw(columns, self.features, bandwidth, rng)(covariates)
 
 
 def require_size(rows: int, features: int) -> None:

@@ -42,6 +42,7 @@ class Gram:
             matrix /= n
         self.matrix = matrix
         self._whiteners: dict[bytes, Array] = {}
+        self._triangular: set[bytes] = set()
 
     def weighted(self, weights: Array) -> Gram:
         return Gram(self.rows, self.n, root=np.sqrt(weights))
@@ -65,7 +66,7 @@ class Gram:
 
     def leverage(self, penalty: Array) -> Array:
         whitener = self.whitener(penalty)
-        triangular = whitener.shape == self.matrix.shape and not np.tril(whitener, -1).any()
+        triangular = penalty.tobytes() in self._triangular
         leverage = np.empty(len(self.rows))
         for block in row_blocks(*self.rows.shape):
             columns = self.rows[block].T
@@ -81,6 +82,7 @@ class Gram:
         if not failed:
             whitener: Array = dtrtri(factor, overwrite_c=True)[0]
             if size @ np.einsum("ij,ij->i", whitener, whitener) < _GRAM_CONDITION:
+                self._triangular.add(penalty.tobytes())
                 return whitener
         scale = np.sqrt(np.where(size > 0, size, 1.0))
         stacked = np.vstack([self._triangle, np.diag(np.sqrt(penalty))]) / scale

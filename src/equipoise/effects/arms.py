@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from equipoise.arrays import Array, Indices, Mask
+from equipoise.balancing.features import standardize
 from equipoise.balancing.gram import Gram, row_blocks
 
 CONTROL, TREATED = 0, 1
@@ -27,13 +28,15 @@ class Arms:
         self.products = products
 
     @classmethod
-    def sort(cls, features: Array, treated: Mask) -> tuple[Arms, Indices]:
+    def sort(cls, features: Array, treated: Mask, standardized: bool) -> tuple[Arms, Indices]:
         """The sample by arm, and the original position of each of its rows."""
         order = np.argsort(treated, kind="stable")
         rows = np.empty((len(order), features.shape[1] + 2))
         rows[:, 0], rows[:, 1] = treated[order], 1.0
         for block in row_blocks(*rows.shape):
             rows[block, 2:] = features[order[block]]
+        if standardized:
+            standardize(rows[:, 2:])
         return cls(rows, len(order) - int(treated.sum())), order
 
     @cached_property

@@ -36,6 +36,7 @@ class EffectProblem:
         treated: Mask,
         response: Array,
         *,
+        standardized: bool = False,
         folds: int | Indices = 1,
         outcome_penalty: float = 0.01,
         outcome_model: Regressor | None = None,
@@ -43,14 +44,16 @@ class EffectProblem:
         seed: int = 0,
     ) -> None:
         self._treated, self._seed = treated, seed
-        self.arms, self.order = Arms.sort(features, treated)
+        self.arms, self.order = Arms.sort(features, treated, standardized)
         if min(self.arms.counts) < 2:
             controls, cases = self.arms.counts
             raise InputError(f"each arm needs 2 records; {cases} are treated and {controls} not")
         self.response = response[self.order]
         self.folds = None if np.ndim(folds) == 0 and folds == 1 else self._split(folds)
         self.outcome_model, self._outcome_penalty = outcome_model, outcome_penalty
-        self._covariates = covariates if outcome_model is not None else None
+        self._covariates = (
+            None if outcome_model is None or covariates is None else covariates[self.order]
+        )
         self._regressions: dict[tuple[str, bool], Regression] = {}
 
     def path(self, how: Balancing, penalties: Sequence[float | str]) -> list[EffectFit]:
@@ -72,7 +75,7 @@ class EffectProblem:
                 fit = outcome.ridge(arms, self.response, scheme.share, penalty, free, self.folds)
             else:
                 given = self._covariates
-                covariates = arms.basis[:, 1:] if given is None else given[self.order]
+                covariates = arms.basis[:, 1:] if given is None else given
                 fit = outcome.external(arms, self.response, covariates, model, self.folds)
             self._regressions[key] = fit
         return self._regressions[key]

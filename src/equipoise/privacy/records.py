@@ -108,6 +108,10 @@ class Records:
             self._shared[key] = compute()
         return self._shared[key]
 
+    def forget(self) -> None:
+        """Free what was shared. It refers back to the records, so it would outlive them."""
+        self._shared.clear()
+
 
 def limit_norm(rows: Array, norm: float, present: Any = 1.0) -> Array:
     """Divide each row, in place, by the larger of `norm` and its own. Return the factors."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from equipoise.arrays import Array, Indices
+from equipoise.balancing.gram import Gram
 from equipoise.errors import InputError
 from equipoise.privacy.calibration import RULE, Calibration, noisy_sum
 from equipoise.privacy.learner import Trial
@@ -53,8 +54,8 @@ class Features(NamedTuple):
     transform: Array
 
     @classmethod
-    def of(cls, records: Records, transform: Array) -> "Features":
-        rows = (transform.T @ records.phi.T).T
+    def of(cls, records: Records, transform: Array, reused: Array | None = None) -> "Features":
+        rows = np.matmul(transform.T, records.phi.T, out=None if reused is None else reused.T).T
         return cls(rows, limit_norm(rows, 1e-100) * records.phi[:, 0], transform)
 
 
@@ -92,7 +93,7 @@ class Sums:
             for number in range(1, rounds):
                 ((values, vectors),) = self._spectra(f"gram_{number}", [self._gram()])
                 transform = self.features.transform @ (vectors / np.sqrt(values / values.max()))
-                self.features = Features.of(self.records, transform @ vectors.T)
+                self._transform(transform @ vectors.T)
             exact = [self._gram()]
             if by_arm:
                 treated = self._gram(treated_only=True)
@@ -107,8 +108,8 @@ class Sums:
 
     def weighted_gram(self, name: str, weights: Array) -> Array:
         """Σ weights_i z_i z_iᵀ with noise, for weights in [0, 1]."""
-        rows = self.features.rows * np.sqrt(weights)[:, None]
-        return self._noisy_grams(name, [rows.T @ rows])[0]
+        gram = Gram(self.features.rows, 1, root=np.sqrt(weights))
+        return self._noisy_grams(name, [gram.matrix])[0]
 
     def centred_outcome(self) -> tuple[Array, float]:
         """The outcome less its noisy mean, scaled like z, and its noisy standard deviation."""
@@ -155,7 +156,12 @@ class Sums:
         across = min(max(1 - along, 2 * deviation / n + noise, 1e-4) / (d - 1), along)
         shrink = (1 - sqrt(across / along)) / max(length * n**2, 1e-200)
         transform = self.features.transform @ (np.eye(d) - shrink * np.outer(total, total))
-        self.features = Features.of(self.records, transform)
+        self._transform(transform)
+
+    def _transform(self, transform: Array) -> None:
+        # Other fits share the first features. Later ones are overwritten, to spare memory.
+        reused = None if self.features is self._first else self.features.rows
+        self.features = Features.of(self.records, transform, reused)
 
     def _noisy_grams(self, name: str, grams: list[Array]) -> list[Array]:
         return [vectors * values @ vectors.T for values, vectors in self._spectra(name, grams)]
@@ -178,10 +184,8 @@ class Sums:
 
     def _gram(self, treated_only: bool = False) -> Array:
         def compute() -> Array:
-            rows = self.features.rows
-            if treated_only:
-                rows = rows.T.compress(self.records.arm > 0, axis=1).T
-            return rows.T @ rows
+            root = 1.0 * (self.records.arm > 0) if treated_only else None
+            return Gram(self.features.rows, 1, root=root).matrix
 
         if self.features is self._first:
             return self.records.shared(("first gram", treated_only), compute)

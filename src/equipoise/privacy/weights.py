@@ -136,7 +136,8 @@ class _Features:
             # A rotation splits this case into one program of half the width per arm.
             for members in (np.flatnonzero(arm > 0), np.flatnonzero(arm < 0)):
                 if len(members):
-                    yield members, Program(Gram(phi.T.take(members, 1).T, n), mean / 2, 1.0)
+                    rows = phi.T.take(members, 1).T if phi.flags.f_contiguous else phi[members]
+                    yield members, Program(Gram(rows, n), mean / 2, 1.0)
         elif mix == 1:
             yield slice(None), Program(Gram(phi, n), 0 * mean, 1.0, signs=arm)
         else:

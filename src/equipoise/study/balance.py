@@ -64,9 +64,10 @@ def _problem(cell: BalanceCell, replication: Replication) -> EffectProblem:
     )
     basis = cell.expansion(_integer(seed_of(replication.base_seed, "basis")))
     return EffectProblem(
-        basis(x.copy() if cell.standardize else x, cell.standardize),
+        basis(x, cell.standardize),
         sample.treatment,
         sample.outcome,
+        standardized=cell.standardize,
         folds=cell.folds,
         outcome_penalty=cell.outcome_penalty,
         outcome_model=plugins.load(cell.outcome_model)() if cell.outcome_model else None,

@@ -131,6 +131,7 @@ def replicate(
             for fit in fits:
                 with replication.failing_into([rows[fit]]):
                     record([fit], arena.utility(_decisions(arena, fit)[:, None]))
+        arena.records.forget()
     return list(rows.values())
 
 

@@ -57,3 +57,4 @@ def _try_candidates(arena: Arena, scores: dict[Fit, dict[Settings, list[float]]]
             candidates.values(), arena.linear_utility(coefs)[0], strict=True
         ):
             history.append(accuracy)
+    arena.records.forget()

@@ -1,0 +1,1 @@
+"""Timings that `make bench` and `make bench-scale` write into docs/performance.md."""
