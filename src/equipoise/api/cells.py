@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,12 @@ _AMBIGUOUS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 def name_key(name: Any) -> str:
     """A column name without its case and spacing."""
-    return re.sub(r"[\s_]+", "_", str(name).strip().casefold())
+    return re.sub(r"[\s_]+", "_", _folded(name))
+
+
+def _folded(name: Any) -> str:
+    # Systems differ in whether they store ü as one character or as two.
+    return normalize("NFC", str(name)).strip().casefold()
 
 
 def find_columns(wanted: Sequence[Hashable], columns: pd.Index) -> list[int]:
@@ -70,6 +76,8 @@ def numbers(column: pd.Series, decimal: str | None = None) -> Array:
     plain = cells.str.fullmatch(_NUMBER)
     if decimal == "," or not (plain | cells.isna()).all():
         cells = cells.str.replace("([0-9])[ '\u00a0\u202f]([0-9]{3})", r"\1\2", regex=True)
+        for accounting in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
+            cells = cells.str.replace(accounting, r"-\1", regex=True)
         unclear = cells.str.fullmatch(_AMBIGUOUS)
         for mark, pattern in _GROUPED.items():
             grouped = cells.str.fullmatch(pattern) & (~unclear | (decimal not in (None, mark)))
@@ -118,7 +126,7 @@ def _stored_numbers(column: pd.Series) -> Mask:
 
 def label_key(label: Any) -> str:
     """A label without its case and spacing, where 1, 1.0, TRUE and yes are all the same."""
-    key = str(label).strip().casefold().replace("−", "-")
+    key = _folded(label).replace("−", "-")
     key = _TRUTH.get(key, key)
     number = key.replace(",", ".")
     return repr(float(number) + 0.0).removesuffix(".0") if re.fullmatch(_NUMBER, number) else key

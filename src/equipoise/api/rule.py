@@ -96,7 +96,10 @@ class PrivateRule:
 
     def certificate(self, rows: int) -> dict[str, Any]:
         """The certificate of a fit to this many rows. It needs no records and spends nothing."""
-        settings, public = self._settings(rows), self.domain.public(rows)
+        return self._certificate(self._settings(rows), rows)
+
+    def _certificate(self, settings: Settings, rows: int) -> dict[str, Any]:
+        public = self.domain.public(rows)
         calibration = LEARNERS[self.learner].learner.calibrate(public, settings, self.budget)
         seeded = self.random_state is not None
         return {
@@ -124,7 +127,7 @@ class PrivateRule:
     def _settings(self, rows: int) -> Settings:
         public = self.domain.public(rows)
         defaults = default_settings(self.learner, self.weights, public, self.budget)
-        settings = defaults.changed(**self.settings)
+        settings = defaults.changed(**self.settings) if self.settings else defaults
         d = public.dimension
         require_size(rows, d * (d + 1) // 2 if settings.weighting.moments == "products" else d)
         return settings
@@ -173,8 +176,11 @@ def _fit_together(rules: list[PrivateRule], X: Any, treatment: Any, outcome: Any
     vectors = _numeric("treatment", treatment), _numeric("outcome", outcome)
     if not rows or any(vector.shape != (rows,) for vector in vectors):
         raise InputError("X needs at least one row, and treatment and outcome one value for each")
-    certificates = [rule.certificate(rows) for rule in rules]
     requests = [rule._request(rows) for rule in rules]
+    certificates = [
+        rule._certificate(request.settings, rows)
+        for rule, request in zip(rules, requests, strict=True)
+    ]
     # A floating-point warning would be an output that depends on the records.
     with np.errstate(all="ignore"):
         records = domain.records(covariates, *vectors)

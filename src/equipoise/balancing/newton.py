@@ -16,7 +16,8 @@ ROUNDING = 1e-13
 _MAX_STEPS = 500
 _MAX_BACKTRACKS = 200
 # A Hessian is kept for as long as each step shrinks the next one by this factor.
-_REUSE_RATE = 0.1
+_REUSE_RATE = 0.35
+_LEAST_SECANT = 1e-9  # A shorter step says more about rounding than about curvature.
 _RUNAWAY_SCORE = 1e12
 
 
@@ -57,11 +58,14 @@ def minimise(
         # The Gram matrix is at hand, and is the Hessian itself where the slope is constant.
         typical = float(link.slope(scores, values).sum()) / max(len(rows), 1) or 1.0
         whitener = gram.whitener(penalty / typical) / typical**0.5
-        previous, fresh = np.inf, False
+        previous, fresh, last = np.inf, False, None
         for step in range(_MAX_STEPS):
             linear = penalty * coef - target
             gradient = values @ rows / n + linear
             white = gradient @ whitener
+            if last and previous > _LEAST_SECANT:
+                whitener = _secant_update(whitener, white, *last)
+                white = gradient @ whitener
             size = float(white @ white) ** 0.5
             if size <= precision or (fresh and size > previous / 2):
                 if (np.abs(gradient) <= tolerance).all():
@@ -83,9 +87,19 @@ def minimise(
             length, scores, values = damp(
                 link, scores, change, n * offset, n * bend, n * size**2 if size > 1e-12 else 0, step
             )
-            coef = coef + length * direction
+            coef, last = coef + length * direction, (white, length)
         gradient = values @ rows / n + penalty * coef - target
     return Solution(coef, scores, values, bool((np.abs(gradient) <= tolerance).all()))
+
+
+def _secant_update(whitener: Array, white: Array, before: Array, length: float) -> Array:
+    """BFGS on a kept Hessian's factor, from the whitened gradients after and before a step."""
+    step, change = -length * before, white - before
+    curvature, squared = float(step @ change), float(step @ step)
+    if not 0.1 * squared < curvature < 10 * squared:
+        return whitener
+    correction = (step * (curvature / squared) ** 0.5 - change) / curvature
+    return whitener + (whitener @ step)[:, None] * correction
 
 
 def damp(
