@@ -34,7 +34,7 @@ bench-scale: .venv/.dev
 	$(BIN)/python -m benchmarks.study
 
 docs: setup
-	$(BIN)/python docs/build/generate.py
+	$(BIN)/python -m tools.write_docs
 
 pin:
 	$(PYTHON) -m venv --clear .venv-pin

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from equipoise.files import write_text
 from equipoise.report.typeset import Table, markdown_grid
+from tools.blocks import ROOT, with_block
 
-PAGE = Path(__file__).parent.parent / "docs/performance.md"
+PAGE = ROOT / "docs/performance.md"
 
 
 def record(name: str, header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> None:
@@ -18,8 +19,7 @@ def record(name: str, header: Sequence[str], rows: Sequence[Sequence[str]], labe
     machine = f"{_processor()}, {os.cpu_count()} cores; Python {platform.python_version()}"
     text = f"{markdown_grid(Table('', '', header, rows, labels))}\n{machine}, {libraries}.\n"
     print(text)
-    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    write_text(PAGE, block.sub(lambda _: text, PAGE.read_text(encoding="utf-8")))
+    write_text(PAGE, with_block(PAGE, name, text))
 
 
 def seconds(value: float) -> str:

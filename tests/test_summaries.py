@@ -58,6 +58,7 @@ def test_a_verdict_follows_the_paired_interval(shift, failures, verdict):
 
 def test_a_value_is_shown_to_its_errors_digits():
     assert with_error(0.012345, 0.00067) == "0.01235 (0.00067)"
+    assert with_error(0.822, 0.00067) == "0.8220 (0.0007)"
     assert (with_error(0, 0), with_error(np.nan, np.nan)) == ("0", "–")
 
 

@@ -25,7 +25,7 @@ def box_weights(quadratic: Array, linear: Array, cap: float) -> Array:
     """
     link = Loss(cap=cap).link(1.0)
     point: Array = np.ones(len(linear))
-    scores = linear - quadratic @ point
+    scores: Array = linear - quadratic @ point
     weights, free = link.value(scores), np.ones(len(linear), dtype=bool)
     # The first step ignores the box: it is the answer, or shows which bounds bind.
     gap = 1 + scores - point

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from equipoise.files import write_csv
+from equipoise.report.typeset import VALUE_DIGITS
 from equipoise.study.manifest import Planned
 
 _CELL = "scenario variant n"
@@ -28,7 +29,7 @@ COLUMNS = {
     "claims": "claim scenario variant n evidence verdict departures study",
 }
 # Rounding keeps the last bits of a sum, which differ between machines, out of the tables.
-_DIGITS = dict.fromkeys(("value", "bound", "observed", "pilot_accuracy", "target"), 4)
+_DIGITS = dict.fromkeys(("value", "bound", "observed", "pilot_accuracy", "target"), VALUE_DIGITS)
 _DIGITS |= dict.fromkeys(("epsilon90", "ratio", "low", "high"), 3) | {"mcse": 2}
 _ZERO = 1e-9
 _NUMBERS = (*_DIGITS, "n", "penalty", "folds", "epsilon", "cap", "mix", "attempted", "failed")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import floor, isfinite, log10
 from typing import NamedTuple
 
+VALUE_DIGITS = 4
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "–": "--"}
@@ -26,12 +27,13 @@ class Table(NamedTuple):
 
 
 def with_error(value: float, mcse: float) -> str:
-    """The value and its error in brackets, both to the error's second digit."""
+    """The value and its error in brackets, to the error's second digit if the value has it."""
     if not isfinite(value):
         return "–"
     if not mcse > 0 or not 1e-7 < mcse < 1e6:
         return f"{value:.3g}" + (f" ({mcse:.2g})" if mcse > 0 else "")
-    decimals = max(1 - floor(log10(mcse)), 0)
+    first, stored = -floor(log10(mcse)), VALUE_DIGITS - 1 - floor(log10(abs(value) or mcse))
+    decimals = max(min(first + 1, stored), first, 0)
     return f"{value:.{decimals}f} ({mcse:.{decimals}f})"
 
 

@@ -23,7 +23,7 @@ RESERVED = {
     *("summarise_balance", "summarise_privacy", "summarise_audit", "summarise_scenario"),
     *("judge_claims", "plot_balance", "plot_privacy", "plot_audit", "write_report", "export_rows"),
 }
-_SWEPT_MAPPINGS = ("parameters", "settings")
+SWEPT_MAPPINGS = ("parameters", "settings")
 # These have columns of their own in the tables.
 _COLUMNS = ("n", "estimand", "loss", "folds")
 
@@ -199,7 +199,7 @@ def _sweep(
         for key, value in settings.items()
         if isinstance(value, list) and is_swept_by_list(model, key)
     }
-    for key in _SWEPT_MAPPINGS:
+    for key in SWEPT_MAPPINGS:
         if isinstance(settings.get(key), Mapping):
             axes |= {f"{key}.{k}": v for k, v in settings[key].items() if isinstance(v, list)}
     for key, values in axes.items():
