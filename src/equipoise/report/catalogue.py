@@ -27,8 +27,8 @@ OVERVIEWS = {
     "figure1": Overview(
         "balance",
         PAPER_DESIGNS,
-        "Figure 1 of the first paper. Lower is better in every panel. A scheme can balance the "
-        "covariates exactly and still leave regressor imbalance.",
+        "Our counterpart of the first paper's Figure 1. Lower is better in every panel. A scheme "
+        "can balance the covariates exactly and still leave regressor imbalance.",
     ),
     "error_parts": Overview(
         "balance",

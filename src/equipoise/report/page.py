@@ -75,6 +75,7 @@ def _failures(table: pd.DataFrame, study: str) -> Table:
         joined = table.groupby(shared, sort=False, dropna=False)["estimator"].agg(", ".join)
         table = joined.reset_index()
         table["penalty"] = list(map(paper.penalty_name, table["penalty"], table["selection"]))
+    keys = [key for key in keys if (table[key] != "").any()]
     columns = [*keys, "failed", "attempted", "first_replication"]
     header = [column.replace("_", " ").capitalize() for column in columns]
     rows = table[columns].astype(str).to_numpy().tolist()

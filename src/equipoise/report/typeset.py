@@ -55,7 +55,9 @@ def markdown_text(text: str) -> str:
 
 
 def latex(tables: Iterable[Table]) -> str:
-    return "% Needs the booktabs and longtable packages.\n" + "".join(map(_latex_table, tables))
+    return "% Needs the booktabs, graphicx and longtable packages.\n" + "".join(
+        map(_latex_table, tables)
+    )
 
 
 def _latex_table(table: Table) -> str:
@@ -66,13 +68,14 @@ def _latex_table(table: Table) -> str:
     )
     head = [r"\toprule", header, r"\midrule"]
     if len(rows) > _ROWS_PER_PAGE:
-        lines = [r"{\footnotesize", f"\\begin{{longtable}}{{{columns}}}", caption + r" \\"]
+        lines = [r"{\scriptsize", f"\\begin{{longtable}}{{{columns}}}", caption + r" \\"]
         lines += [*head, r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule"]
         lines += [r"\end{longtable}}"]
     else:
         lines = [r"\begin{table}[htbp]", r"\centering\footnotesize", caption]
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [f"\\begin{{tabular}}{{{columns}}}", *head, *rows, r"\bottomrule"]
-        lines += [r"\end{tabular}", r"\end{table}"]
+        lines += [r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 
 
