@@ -22,5 +22,9 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/targets.smk"
 
 
+onstart:
+    clear_old_scenarios(PLAN)
+
+
 onsuccess:
     warn_of_missing_data()

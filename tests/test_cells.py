@@ -8,7 +8,7 @@ from equipoise.api.cells import label_key, label_keys, name_key, numbers
 
 cells = st.one_of(
     st.text("0123456789.,-e ()'", max_size=7),
-    st.sampled_from(["1.234", "1,234", "TRUE", "n/a", "inf", None]),
+    st.sampled_from(["1.234", "1,234", "TRUE", "n/a", "inf", "ınf", None]),
     st.text(max_size=3),
 )
 
@@ -44,3 +44,8 @@ def test_no_cell_changes_how_another_is_read(column, decimal):
     together, alone = pd.Series(column, dtype="str"), pd.Series(column[:1], dtype="str")
     np.testing.assert_equal(numbers(together, decimal)[0], numbers(alone, decimal)[0])
     np.testing.assert_equal(label_keys(together)[0], label_keys(alone)[0])
+
+
+def test_a_time_of_day_does_not_change_how_dates_are_read():
+    column = pd.Series(pd.to_datetime(["2020-01-01 00:00", "2020-01-01 09:30"]))
+    assert label_keys(column)[0] == label_keys(column.astype("category"))[0] == "2020-01-01"

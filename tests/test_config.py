@@ -49,6 +49,7 @@ def test_spelling_order_and_execution_do_not_change_the_hash(plan):
         ("extends: rff, n: true", "n: should be a number"),
         ("extends: rff, base_weights: zero", "every weight to 0"),
         ("extends: rff, design: nowhere:draw", "cannot load nowhere:draw"),
+        ("extends: rff, outcome_model: os:getpid", "outcome_model: .*fit and predict"),
         ("extends: linear, epsilon: [1, 0]", "epsilon: should be greater than 0"),
         ("extends: linear, delta: 1", "delta: should be less than 1"),
         ("extends: linear, learners: dp2erm/entrpy", "did you mean 'entropy'"),
@@ -92,3 +93,18 @@ def test_a_study_past_its_size_is_refused_until_that_is_raised(plan):
     with pytest.raises(InputError, match="raise max_size"):
         plan(huge)
     assert len(plan(huge, "max_size: 1e12").scenarios[0].chunks) == 100
+
+
+def test_a_file_that_only_removes_a_scenario_runs_the_rest(plan):
+    Path("fewer.yaml").write_text("scenarios: {registry: null}")
+    names = {each.name for each in make_plan(ROOT, [Path("fewer.yaml")], {}).scenarios}
+    assert "rff" in names and "registry" not in names
+
+
+def test_a_plug_in_is_hashed_where_it_is_defined(plan):
+    Path("front.py").write_text("from back import method\n")
+    folders = set()
+    for value in (1, 2):
+        Path("back.py").write_text(f"def method(*_): return {value}\n")
+        folders.add(plan("extends: rff, methods: {m: 'front:method'}").scenarios[0].folder)
+    assert len(folders) == 2

@@ -45,10 +45,22 @@ def test_the_defaults_on_a_linear_design(rng, record_property, intercept, share)
     assert np.mean(hits) == pytest.approx(0.95, abs=0.02)
 
 
-def test_a_rare_outcome_with_50_treated(rng, record_property):
+@pytest.mark.parametrize("kind", ["binary", "count", "cost"])
+def test_a_rare_outcome_with_50_treated(rng, record_property, kind):
     hits = []
     for _ in range(REPLICATIONS):
         table = pd.DataFrame(rng.normal(size=(1000, 3)))
-        hits.append(covered(table.assign(d=table.index < 50, y=rng.random(1000) < 0.04), 0))
+        y = rng.poisson(0.04, 1000) if kind == "count" else rng.random(1000) < 0.04
+        y = y * rng.exponential(size=1000) if kind == "cost" else y
+        hits.append(covered(table.assign(d=table.index < 50, y=y), 0))
     record_property("coverage", float(np.mean(hits)))
+    assert np.mean(hits) >= 0.93
+
+
+def test_the_att_of_the_fewest_records_allowed(rng):
+    hits = []
+    for _ in range(REPLICATIONS):
+        table = pd.DataFrame({"d": np.arange(200) < 5, "y": rng.normal(size=200)})
+        arw = estimate_effect(table, "y", "d", estimand="att").estimates.loc["arw"]
+        hits.append(arw["ci_low"] <= 0 <= arw["ci_high"])
     assert np.mean(hits) >= 0.93

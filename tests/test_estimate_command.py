@@ -105,6 +105,7 @@ BAD = {
     "'y' has 2": with_cells("y", np.inf),
     "'d' has 3 levels": with_cells("d", 2),
     "'d' has one arm": lambda table: table.assign(d=1),
+    "each arm needs 5 rows; 3 are": lambda table: table.assign(d=table.index < 3),
     "--treated": lambda table: table.assign(d=np.where(table["d"], "a", "b")),
     "'b' has text in 2": with_cells("b", "twelve"),
     "'y' has text in 2": with_cells("y", "<5"),
@@ -117,6 +118,11 @@ BAD = {
     "past the limit": lambda table: table.head(20).join(pd.DataFrame(np.eye(20, 2100))),
     "differ most in 'a'": lambda table: table.assign(d=(table["a"] > 0).astype(int)),
     "--decimal": lambda table: table[["d"]].assign(y=[f"1,{at:03}" for at in table.index]),
+    "differ most in 'site=": lambda table: table.assign(
+        site="s" + (table.index // 10).astype(str), d=table.index >= 200
+    ),
+    "'a' has text in 400": lambda table: table.assign(a=(table.index % 50).astype(str) + "%"),
+    "every row has a missing or infinite value: 'a'": lambda table: table.assign(a=np.nan),
     "2 columns are named 'y'": lambda table: pd.concat([table, table["y"]], axis=1),
 }
 
@@ -165,3 +171,27 @@ def test_rare_levels_are_pooled_and_the_effect_is_found(rng):
 def test_a_penalty_comes_with_a_note_on_the_bias_left(table):
     assert not estimate_effect(table, "y", "d").notes
     assert "bias" in estimate_effect(table, "y", "d", penalty=0.1).notes[0]
+
+
+def test_a_stray_quote_is_refused_and_a_quoted_line_break_is_not(command, table):
+    table["site"] = table["site"].replace("south", "south,\nlower")
+    expected = estimate_effect(table, "y", "d").estimates
+    np.testing.assert_allclose(estimate(command, text()(table)), expected)
+    path = text(lambda content: content.replace("north", '"north', 1))(table.query("site < 's'"))
+    assert "is not closed" in command("estimate", path, *ROLES).stderr
+
+
+def test_points_that_may_mark_thousands_are_asked_about(command, table):
+    table = table[["d"]].assign(y=900 + 300 * table["d"] + table.index)
+    path = text(sep=";")(table.assign(y=[f"{y:,}".replace(",", ".") for y in table["y"]]))
+    assert "--decimal" in command("estimate", path, *ROLES).stderr
+    expected = estimate_effect(table, "y", "d").estimates
+    np.testing.assert_allclose(estimate(command, path, "--decimal", ","), expected)
+
+
+@pytest.mark.parametrize("values", [(0, 1), ("no", "yes"), ("N", "Y")])
+def test_a_rare_flag_is_pooled_however_it_is_coded(table, values):
+    flagged = table.index.isin(table.query("d == 0").index[:2])
+    fit = estimate_effect(table.assign(flag=np.array(values)[1 * flagged]), "y", "d")
+    assert "Pooled 1 rare levels of 'flag'" in fit.notes[0]
+    np.testing.assert_allclose(fit.estimates, estimate_effect(table, "y", "d").estimates)

@@ -179,3 +179,33 @@ def test_apply_names_what_it_cannot_read(command, records):
     assert "'sex' has 1 values" in command("apply", "rule.json", "new.csv").stderr
     Path("new.csv").write_text("age,sex\n,f\n")
     assert "fill value" in command("apply", "rule.json", "new.csv").stderr
+
+
+def test_stata_files_are_read_by_their_codes(command, records, fixed_noise):
+    release(command, "text.json")
+    coded = records.assign(arm=(records["arm"] == "drug").astype("int8"))
+    coded.to_stata("data.dta", value_labels={"arm": {0: "placebo", 1: "drug"}})
+    assert "give its codes" in release(command, "stata.json", "data.dta").stderr
+    Path("spec.yaml").write_text(SPEC.replace("treated: drug", "treated: 1"))
+    release(command, "stata.json", "data.dta")
+    assert coefficients("stata.json") == coefficients("text.json")
+
+
+def test_points_for_thousands_and_a_level_called_na(command, records, fixed_noise):
+    records["age"] = (100 * records["age"]).round().astype(int)
+    records.to_csv("data.csv", index=False)
+    spec = SPEC.replace("[18, 90], fill: 50", "[0, 9000]")
+    Path("spec.yaml").write_text(spec)
+    release(command, "plain.json")
+    grouped = [f"{age:,}".replace(",", ".") for age in records["age"]]
+    records.assign(age=grouped).replace("m", "NA").to_csv("data.csv", sep=";", index=False)
+    Path("spec.yaml").write_text(spec.replace("[f, m]", "[f, NA]"))
+    release(command, "saved.json")
+    assert coefficients("saved.json") == coefficients("plain.json")
+    assert "--decimal" in command("apply", "saved.json", "data.csv").stderr
+
+
+def test_a_release_keeps_the_ledgers_permissions(command, records):
+    Path("ledger.json").chmod(0o660)
+    release(command)
+    assert Path("ledger.json").stat().st_mode & 0o777 == 0o660

@@ -26,6 +26,19 @@ SCENARIOS = f"""
     extends: rules
     learners: []
     methods: {{oracle: "mine:oracle"}}
+  rff:
+    extends: effects
+    estimator: rw
+    n: [100, 150, 200, 250]
+  unsteady:
+    extends: rules
+    design: mine:unsteady
+    covariate_bounds: {{default: [-4, 4]}}
+    outcome_bounds: [-9, 9]
+    epsilon: 1
+    delta: [1e-5, 1e-3]
+    parameters: {{gap: [0, 1]}}
+    replications: 8
   twins:
     extends: rules
     design: twins
@@ -40,6 +53,9 @@ def draw(n, rng, settings):
     x = rng.normal(size=n) + settings["gap"] * treatment
     outcome = x + 2 * treatment + rng.normal(size=n)
     return dict(covariates=x[:, None], treatment=treatment, outcome=outcome, mu0=x, mu1=x + 2)
+
+def unsteady(n, rng, settings):
+    return draw(n, rng, settings) if rng.random() < 0.7 else 1 / 0
 
 def flaky(data, rng, settings):
     if rng.random() < 0.5:
@@ -82,10 +98,32 @@ def test_failures_are_counted_and_never_dropped(study):
     assert "ValueError: =HYPERLINK(<b>)" in set(study.table("balance_failures")["message"])
 
 
+def test_a_generators_failures_are_counted_in_the_privacy_study_too(study):
+    assert study.table("privacy").query("scenario == 'unsteady'")["failed"].between(1, 7).all()
+
+
+def test_plug_ins_are_compared_in_pairs(study):
+    chosen = "scheme == 'regressor' and estimator == 'rw' and variant.str.contains('gap=0')"
+    table = study.table("balance_differences").fillna({"variant": ""}).query(chosen)
+    rows = study.rows[study.rows["variant"].str.contains("gap=0")]
+    succeeded = rows.query("scheme == 'flaky' and status == 'ok'")["replication"]
+    errors = rows.query(chosen).set_index("replication").loc[succeeded, "error"]
+    (found,) = table.query("minus == 'flaky'")["value"]
+    assert found == pytest.approx(np.sqrt(np.mean(errors**2)) - 0.5, rel=1e-3)
+
+
+def test_the_rule_that_sets_epsilon90s_target_is_scored_even_if_not_listed(study):
+    table = study.table("privacy").query("learner == 'nonprivate' and measure == 'accuracy'")
+    accuracy = table.set_index("scenario")["value"]
+    assert accuracy["own_rule"] == accuracy["rules"]
+
+
 def test_a_plug_in_rule_is_scored_on_the_same_test_samples(study):
     accuracy = study.table("privacy").query("measure == 'accuracy'")
     assert set(accuracy.query("learner == 'oracle'")["value"]) == {1}
-    assert accuracy.query("learner == 'treat_all'")["value"].nunique() == 1
+    assert (
+        accuracy.query("learner == 'treat_all' and scenario != 'unsteady'")["value"].nunique() == 1
+    )
 
 
 def test_the_page_is_self_contained_and_escapes_text(study):
@@ -136,14 +174,17 @@ def test_no_old_number_or_figure_outlives_its_data_or_scenario(study, tmp_path, 
     later.write("mine.py", PLUGINS)
     shutil.copytree(study.folder / "results", tmp_path / "results")
     later.environment["EQUIPOISE_DATA"] = str(benchmark_data)
-    later.run("privacy")
+    later.run("privacy", "own_rule")
     values = later.table("privacy").query("scenario == 'twins' and measure == 'value'")
     assert values.set_index("learner").loc["best_possible", "value"] == pytest.approx(0.882, 0.02)
     drawn = (tmp_path / "figures/scenarios/twins.png").read_bytes()
 
+    (tmp_path / "figures/scenarios/mine.png").write_bytes(b"a user's picture")
     del later.environment["EQUIPOISE_DATA"]
     later.edit("config/config.yaml", "audit:", "run: [rules, twins]\naudit:")
     later.run("privacy")
     assert set(later.table("privacy")["scenario"]) == {"rules"}
     assert (tmp_path / "figures/scenarios/twins.png").read_bytes() != drawn
     assert not (tmp_path / "figures/scenarios/own_rule.png").exists()
+    assert not (tmp_path / "results/scenarios/own_rule").exists()
+    assert (tmp_path / "figures/scenarios/mine.png").exists()

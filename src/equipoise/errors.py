@@ -11,7 +11,8 @@ class InputError(ValueError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """Say which of the known names was probably meant, or list them."""
     names = list(known)
-    close = get_close_matches(name, names, n=1)
+    close = [each for each in names if each.lower() == name.lower()]
+    close = close or get_close_matches(name, names, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
 
 

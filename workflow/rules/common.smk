@@ -5,6 +5,7 @@ from pathlib import Path
 from equipoise.errors import InputError
 from equipoise.report import catalogue
 from equipoise.study.manifest import STORE, Needs, Plan, Task
+from equipoise.study.prune import clear_old_scenarios
 
 PARTS = ("balance", "privacy", "audit")
 ENVIRONMENT = "../envs/shell.yaml"

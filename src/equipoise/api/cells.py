@@ -1,7 +1,7 @@
 """What a column name or a cell of a user's table means. Each cell is read on its own."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -56,10 +56,19 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "biuf"
 
 
-def text(column: pd.Series) -> pd.Series:
-    """Cells as text without surrounding space, and missing where they say so."""
-    cells = column.astype("str").str.strip()
-    return cells.mask(cells.isin(MISSING))
+def text(column: pd.Series, labels: Collection[str] = ()) -> pd.Series:
+    """Cells as text without surrounding space. One that says NA is missing, unless a label does."""
+    if isinstance(column.dtype, pd.StringDtype):
+        cells = column.astype("str").str.strip()
+    else:
+        # As objects, since pandas would choose one format for a whole column of times.
+        cells = column.astype(object).astype("str").str.strip().str.removesuffix(" 00:00:00")
+    return cells.mask(cells.isin([word for word in MISSING if label_key(word) not in labels]))
+
+
+def may_group_with_points(table: pd.DataFrame | pd.Series) -> bool:
+    """Files with semicolons or tabs often come from places where 1.234 is a thousand."""
+    return table.attrs.get("separator", ",") != ","
 
 
 def numbers(column: pd.Series, decimal: str | None = None) -> Array:
@@ -94,7 +103,8 @@ def numbers(column: pd.Series, decimal: str | None = None) -> Array:
 def decimal_mark(table: pd.DataFrame) -> str | None:
     """The decimal mark that a table's clear cells use. Raise if a cell such as 1,234 stays open."""
     texts = (column.astype("str") for _, column in table.items() if not is_numeric(column))
-    if not any(cells.str.contains(r",|\..*\.").any() for cells in texts):
+    open_points = may_group_with_points(table)
+    if not open_points and not any(cells.str.contains(r",|\..*\.").any() for cells in texts):
         return None
     commas, points, unclear = False, False, []
     for name, column in table.items():
@@ -109,7 +119,7 @@ def decimal_mark(table: pd.DataFrame) -> str | None:
     if commas != points:
         return "," if commas else "."
     for name, cells in unclear:
-        if commas or cells.str.contains(",").any():
+        if commas or open_points or cells.str.contains(",").any():
             for example in cells.head(1):
                 raise InputError(
                     f"column {name!r} has {len(cells)} values such as {example!r}, whose mark may "
@@ -129,10 +139,12 @@ def label_key(label: Any) -> str:
     key = _folded(label).replace("−", "-")
     key = _TRUTH.get(key, key)
     number = key.replace(",", ".")
-    return repr(float(number) + 0.0).removesuffix(".0") if re.fullmatch(_NUMBER, number) else key
+    if re.fullmatch(_NUMBER, number, re.ASCII):
+        return repr(float(number) + 0.0).removesuffix(".0")
+    return key
 
 
-def label_keys(column: pd.Series) -> pd.Categorical:
-    codes, labels = pd.factorize(column if is_numeric(column) else text(column))
+def label_keys(column: pd.Series, declared: Collection[str] = ()) -> pd.Categorical:
+    codes, labels = pd.factorize(column if is_numeric(column) else text(column, declared))
     merged, keys = pd.factorize(np.array([label_key(label) for label in labels], dtype=object))
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], keys, validate=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from equipoise.api import cells
+from equipoise.api.categories import dummies, rare_flags
 from equipoise.arrays import Array, Mask
 from equipoise.balancing.bases import require_size
 from equipoise.errors import InputError
@@ -14,9 +15,7 @@ from equipoise.errors import InputError
 MAX_LEVELS = 200
 # Squares of larger values overflow.
 _LARGEST = 1e100
-# A level seen in one arm only is rare if it holds at most this share of the rows, and would be
-# expected to have fewer than this many in the other arm.
-_RARE_SHARE, _RARE_EXPECTED = 0.1, 10
+_AMOUNT = r"-?[$€£]? ?[+-]?[0-9][0-9.,]* ?[%$€£]?"
 
 
 class Roles(NamedTuple):
@@ -67,6 +66,8 @@ def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool)
         counts = ", ".join(
             f"{names[at]!r} has {gap.sum()}" for at, gap in gaps.items() if gap.any()
         )
+        if not kept.any():
+            raise InputError(f"every row has a missing or infinite value: {counts}")
         if not drop_missing:
             raise InputError(
                 f"missing or infinite values: {counts}; fix them, or drop those rows with "
@@ -81,17 +82,24 @@ def encode(table: pd.DataFrame, roles: Roles, estimand: str, drop_missing: bool)
             f"treatment {names[treatment_at]!r} has one arm: {treated.sum()} rows are treated "
             f"and {np.sum(~treated)} are not"
         )
-    blocks, labels = [block], [names[at] for at in plain]
+    labels = [names[at] for at in plain]
+    numbers = {at: v[kept] for at, v in others.items() if not isinstance(v, pd.Categorical)}
+    if numbers:
+        block = np.column_stack([block, *numbers.values()])
+        labels += [names[at] for at in numbers]
+    if pooled := rare_flags(block, labels, treated, estimand, notes):
+        block, labels = np.delete(block, pooled, axis=1), np.delete(labels, pooled).tolist()
+    blocks = [block]
     for at, values in others.items():
         if isinstance(values, pd.Categorical):
-            dummies, levels = _dummies(names[at], values[kept], treated, estimand, notes)
+            columns, levels = dummies(names[at], values[kept], treated, estimand, notes)
             require_size(len(treated), len(labels) + len(levels))
-            blocks.append(dummies)
+            blocks.append(columns)
             labels += [f"{names[at]}={level}" for level in levels]
-        else:
-            blocks.append(values[kept, None])
-            labels.append(names[at])
-    return Encoded(np.hstack(blocks) if others else block, labels, treated, outcome, kept, notes)
+    covariates = np.hstack(blocks) if len(blocks) > 1 else block
+    if outcome.min() == outcome.max():
+        notes.append(f"The outcome is {outcome[0]:g} in every row, so the intervals mean nothing.")
+    return Encoded(covariates, labels, treated, outcome, kept, notes)
 
 
 def _numeric(column: pd.Series, decimal: str | None, role: str, remedy: str = "") -> Array:
@@ -175,7 +183,7 @@ def _covariate(column: pd.Series, declared: bool, decimal: str | None) -> Array 
         # Categories are few, so their distinct values show cheaply whether this is a number.
         counts = cells.text(column).value_counts()
         parsed = ~np.isnan(cells.numbers(counts.index.to_series()))
-        digits = parsed & counts.index.str.contains("[0-9]")
+        digits = parsed & counts.index.str.contains("[0-9]") | counts.index.str.fullmatch(_AMOUNT)
         if (
             parsed.all()
             or 2 * digits.sum() > len(counts)
@@ -192,32 +200,3 @@ def _covariate(column: pd.Series, declared: bool, decimal: str | None) -> Array 
             "like an identifier; leave it out with --covariates (covariates=[...])"
         )
     return labels.reorder_categories(sorted(labels.categories))
-
-
-def _dummies(
-    name: str, labels: pd.Categorical, treated: Mask, estimand: str, notes: list[str]
-) -> tuple[Mask, list[str]]:
-    """A column for each level but the commonest. Rare levels that one arm lacks are pooled."""
-    codes, levels, n = labels.codes, list(labels.categories), len(treated)
-    by_arm = np.array(
-        [np.bincount(codes[arm], minlength=len(levels)) for arm in (~treated, treated)]
-    )
-    totals = by_arm.sum(axis=0)
-    # The ATT reweights only the controls, so a level that the treated lack does no harm.
-    needed = by_arm[:1] if estimand == "att" else by_arm
-    expected = needed.sum(axis=1, keepdims=True) / n * totals
-    rare = ((needed == 0) & (expected < _RARE_EXPECTED)).any(axis=0)
-    rare &= (totals > 0) & (totals <= _RARE_SHARE * n)
-    reference = int(np.argmax(np.where(rare, 0, totals)))
-    own = [at for at in range(len(levels)) if totals[at] and not rare[at] and at != reference]
-    dummies, names = codes[:, None] == np.array(own), [levels[at] for at in own]
-    if rare.any():
-        apart = needed[:, rare].any(axis=1).all()
-        if apart:
-            dummies, names = np.column_stack([dummies, rare[codes]]), [*names, "(pooled)"]
-        notes.append(
-            f"Pooled {rare.sum()} rare levels of {name!r} seen in one arm only "
-            f"({totals[rare].sum()} rows: {', '.join(np.array(levels)[rare][:8])}) "
-            + ("into one level." if apart else f"with its commonest level, {levels[reference]}.")
-        )
-    return dummies, names

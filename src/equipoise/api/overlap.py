@@ -8,6 +8,7 @@ from equipoise.effects.diagnostics import effective_size
 from equipoise.effects.problem import EffectFit
 from equipoise.errors import InputError
 
+MIN_ROWS = 5
 MIN_EFFECTIVE_SIZE = 10
 # The sum of an arm's negative weights, as a share of its total weight.
 MAX_NEGATIVE_MASS = 0.15
@@ -22,6 +23,11 @@ _FAILURES = {
 
 def require_overlap(fit: EffectFit, names: list[str]) -> None:
     arms = fit.arms
+    if min(arms.counts) < MIN_ROWS:
+        controls, treated = arms.counts
+        raise InputError(
+            f"each arm needs {MIN_ROWS} rows; {treated} are treated and {controls} not"
+        )
     problem = _FAILURES[fit.status] if fit.status != OK else _weak_weights(fit, arms)
     if problem is None:
         return

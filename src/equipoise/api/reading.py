@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from equipoise.api import cells
@@ -27,27 +29,21 @@ def read_table(
     """Read CSV, TSV, Parquet, Stata or Excel. The header is the first row that holds `names`.
 
     Blank rows and unnamed columns are left out. Without `infer`, the cells of a text file stay
-    text, so that no row can change how another is read.
+    text and Stata's stay codes, so that no row can change how another is read.
     """
     path = Path(path)
     _log.info("Reading %s", path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"the file is past the limit of {MAX_BYTES // 2**30} GiB")
-        match path.suffix.lower():
-            case ".parquet" | ".pq":
-                table = pd.read_parquet(path)
-            case ".dta":
-                table = pd.read_stata(path)
-            case ".xlsx" | ".xlsm" | ".xls" | ".ods":
-                table = _read_sheet(path, names, infer)
-            case _:
-                table = _read_text(path, names, infer, encoding)
+        # A library's warning could quote a private cell.
+        with warnings.catch_warnings(action="ignore"):
+            table = _read(path, names, infer, encoding)
     except (UnicodeError, LookupError):
         message = f"the file is not {encoding} text; save it as UTF-8 or give its --encoding"
         raise InputError(f"{path}: {message}") from None
     except Exception as error:  # Each format's library has its own errors for a damaged file.
-        reason = getattr(error, "strerror", None) or str(error).split("\n")[0]
+        reason = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
         raise InputError(f"{path}: {reason}") from None
     table = table.loc[:, [bool(str(name).strip()) for name in table.columns]]
     if table.empty:
@@ -58,17 +54,37 @@ def read_table(
 def read_typed(
     path: str | Path, names: Sequence[str], decimal: str | None = None, encoding: str = "utf-8"
 ) -> pd.DataFrame:
-    """A table with plain numbers parsed, unless its commas leave the meaning of a point open."""
+    """A table with plain numbers parsed, unless a point in them might mark thousands."""
     table = read_table(path, names, encoding=encoding)
+    columns = [column for _, column in table.items()]
     commas = decimal == "," or any(
         column.astype("str").str.fullmatch(r"\s*[+-]?[0-9.]*,[0-9]+\s*").any()
-        for _, column in table.items()
+        for column in columns
         if column.dtype.kind == "O"
     )
-    return read_table(path, names, infer=False, encoding=encoding) if commas else table
+    grouped = cells.may_group_with_points(table) and any(
+        (column.abs().between(1, 1000) | (column == 0) | column.isna()).all()
+        for column in columns
+        if column.dtype.kind == "f"
+    )
+    doubtful = "separator" in table.attrs and (commas or grouped)
+    return read_table(path, names, infer=False, encoding=encoding) if doubtful else table
+
+
+def _read(path: Path, names: Sequence[str], infer: bool, encoding: str) -> pd.DataFrame:
+    match path.suffix.lower():
+        case ".parquet" | ".pq":
+            table = pd.read_parquet(path)
+            return table.reset_index() if any(table.index.names) and not infer else table
+        case ".dta":
+            return pd.read_stata(path, convert_categoricals=infer)
+        case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+            return _read_sheet(path, names, infer)
+    return _read_text(path, names, infer, encoding)
 
 
 def _read_text(path: Path, names: Sequence[str], infer: bool, encoding: str) -> pd.DataFrame:
+    csv.field_size_limit(2**31 - 1)
     with pa.input_stream(path) as stream:
         head = io.TextIOWrapper(stream, encoding, newline="")
         lines = [line.lstrip("\ufeff") for line in islice(head, _HEADER_ROWS)]
@@ -100,6 +116,9 @@ def _read_text(path: Path, names: Sequence[str], infer: bool, encoding: str) -> 
             strings_can_be_null=True,
         ),
     )
+    texts = (column for column in table.columns if pa.types.is_string(column.type))
+    if any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in texts):
+        _require_closed_quotes(path, number + 1, separator, encoding)
     if ragged:
         raise InputError(
             f"{len(ragged)} rows do not have the header's {len(header)} cells; "
@@ -110,6 +129,18 @@ def _read_text(path: Path, names: Sequence[str], infer: bool, encoding: str) -> 
     frame = table.to_pandas(self_destruct=True)
     frame.attrs["separator"] = separator
     return _without_blank_rows(frame).set_axis(header, axis=1)
+
+
+def _require_closed_quotes(path: Path, skipped: int, separator: str, encoding: str) -> None:
+    """Arrow lets a stray quote swallow the rows after it, where the csv module objects."""
+    with pa.input_stream(path) as stream:
+        lines = islice(io.TextIOWrapper(stream, encoding, newline=""), skipped, None)
+        rows, read = csv.reader(lines, delimiter=separator, strict=True), 0
+        try:
+            for _ in rows:
+                read = rows.line_num
+        except csv.Error:
+            raise InputError(f"a quote in line {skipped + read + 1} is not closed") from None
 
 
 def _read_sheet(path: Path, names: Sequence[str], infer: bool) -> pd.DataFrame:

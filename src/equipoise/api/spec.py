@@ -10,6 +10,7 @@ from equipoise.api import cells
 from equipoise.api.rule import PrivateRule
 from equipoise.arrays import Array
 from equipoise.documents import Document, Number, Text
+from equipoise.errors import InputError
 
 
 class Covariate(Document):
@@ -59,7 +60,7 @@ class Covariate(Document):
         """Columns of numbers, with NaN for a cell that is missing or is not understood."""
         if self.range:
             return _numbers(column, decimal, self.range)[:, None]
-        labels = cells.label_keys(column)
+        labels = _labels(column, self.keys)
         dummies = np.column_stack([labels == key for key in self.keys[1:]])
         return np.where(labels.isin(self.keys)[:, None], dummies, np.nan)
 
@@ -79,13 +80,12 @@ class Treatment(Document):
         return self
 
     def encode(self, column: pd.Series) -> Array:
-        labels = cells.label_keys(column)
-        control = (
-            ~labels.isna() if self.control is None else labels == cells.label_key(self.control)
-        )
-        return np.where(
-            labels == cells.label_key(self.treated), 1.0, np.where(control, 0.0, np.nan)
-        )
+        keys = [
+            cells.label_key(label) for label in (self.treated, self.control) if label is not None
+        ]
+        labels = _labels(column, keys)
+        control = ~labels.isna() if self.control is None else labels == keys[1]
+        return np.where(labels == keys[0], 1.0, np.where(control, 0.0, np.nan))
 
 
 class Outcome(Document):
@@ -172,9 +172,19 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
     return bounds
 
 
+def _labels(column: pd.Series, keys: list[str]) -> pd.Categorical:
+    # A column's type belongs to the file's schema, and says nothing of any record.
+    if cells.is_numeric(column) and np.isnan(cells.numbers(pd.Series(keys))).any():
+        raise InputError(
+            f"column {column.name!r} stores numbers; give its codes in place of {', '.join(keys)}"
+        )
+    return cells.label_keys(column, keys)
+
+
 def _numbers(column: pd.Series, decimal: str | None, bounds: tuple[float, float]) -> Array:
     """With no decimal mark stated, public facts settle a cell such as 1,234."""
-    reaches_thousands = max(map(abs, bounds)) >= 1000
-    if decimal is None and reaches_thousands and column.attrs.get("separator") != ";":
-        decimal = "."
-    return cells.numbers(column, decimal)
+    values = cells.numbers(column, decimal)
+    if decimal is None and max(map(abs, bounds)) >= 1000:
+        grouped = cells.numbers(column, "," if column.attrs.get("separator") == ";" else ".")
+        return np.where((grouped >= bounds[0]) & (grouped <= bounds[1]), grouped, values)
+    return values

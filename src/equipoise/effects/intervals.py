@@ -28,15 +28,18 @@ def influence(alpha: Array, regression: Regression, share: Array, target: str) -
     return score - share * (score.sum() / len(score))
 
 
-def interval(estimate: float, contributions: Array, unseen_variance: float = 0.0) -> Estimate:
-    """A t interval whose Satterthwaite degrees of freedom fall when a few records dominate."""
+def interval(
+    estimate: float, contributions: Array, arms: tuple[slice, slice], unseen_variance: float
+) -> Estimate:
+    """A t interval, whose degrees of freedom fall if a few records or a small arm dominate."""
     n = len(contributions)
     squares = contributions * contributions
     total = float(squares.sum())
     freedom = n - 1.0
     if total > 0:
         squares /= total
-        freedom = min(2 / float(squares @ squares), freedom)
+        welch = sum(float(squares[arm].sum()) ** 2 / (arm.stop - arm.start - 1) for arm in arms)
+        freedom = 1 / max(float(squares @ squares) / 2, welch)
     se = total**0.5 / n
     half_width = float(stdtrit(freedom, (1 + LEVEL) / 2)) * (se**2 + unseen_variance) ** 0.5
     return Estimate(estimate, se, estimate - half_width, estimate + half_width)
@@ -48,9 +51,11 @@ def normal_interval(estimate: float, se: float) -> Estimate:
 
 
 def event_size(outcome: Array) -> float:
-    """The gap between the two values of a binary outcome, and 0 for any other outcome."""
-    low, high = outcome.min(), outcome.max()
-    return float(high - low) if ((outcome == low) | (outcome == high)).all() else 0.0
+    """Where half the outcomes or more share one value, the others' typical distance from it."""
+    middle = len(outcome) // 2
+    events = outcome - np.partition(outcome, middle)[middle]
+    count = np.count_nonzero(events)
+    return float(events @ events / count) ** 0.5 if 0 < count <= middle else 0.0
 
 
 def unseen_event_variance(alpha: Array, arms: tuple[slice, slice], event: float) -> float:

@@ -148,7 +148,7 @@ class _Scheme:
         event = self.problem.event_size
         unseen = event and intervals.unseen_event_variance(alpha, self.problem.arms.slices, event)
         contributions = intervals.influence(alpha, regression, self.share, target)
-        return intervals.interval(value, contributions, unseen)
+        return intervals.interval(value, contributions, self.problem.arms.slices, unseen)
 
 
 @dataclass(frozen=True)

@@ -39,11 +39,14 @@ def summary(results: Results) -> pd.DataFrame:
 
 
 def differences(results: Results) -> pd.DataFrame:
-    """Each scheme less each earlier one, at the same penalty and on the same data sets."""
+    """Each scheme less each earlier one at the same penalty, and less each plug-in method."""
     fits, attempted = results.fits.reset_index(names="fit"), results.scenario.replications
     shared = ["cell", "selection", "penalty", "estimator"]
     others = fits[[*shared, "scheme", "fit"]].rename(columns={"scheme": "minus", "fit": "other"})
-    pairs = fits.merge(others).query("scheme > minus")
+    plug_ins = others[others["selection"] == "none"][["cell", "minus", "other"]]
+    estimates = fits[(fits["selection"] != "none") & (fits["estimator"] != WEIGHTS_ROW)]
+    pairs = pd.concat([fits.merge(others).query("scheme > minus"), estimates.merge(plug_ins)])
+    pairs = pairs.sort_values(["fit", "other"], ignore_index=True)
     parts = []
     for measure in ("rmse", *_IMBALANCES):
         column, statistic = MEASURES[measure]

@@ -8,30 +8,34 @@ import numpy as np
 import pandas as pd
 
 from equipoise.report.balance import PARTS, WEIGHTS_ROW
-from equipoise.report.panels import Panel, draw_grid
+from equipoise.report.panels import MAX_ROWS, Panel, draw_grid
 from equipoise.report.paper import penalty_name
 from equipoise.report.stored import rows_of
-from equipoise.report.sweeps import along_sweep
+from equipoise.report.sweeps import along_sweep, swept_numbers
 from equipoise.study.manifest import Planned
 from equipoise.style import colour
 
 _MARKERS = {"regressor": "o", "covariate": "s", "covariate_normalized": "^"}
 _NOMINAL = "nominal 95%"
-# With more cells than this, the sweep takes the x axis and the penalties get a column each.
-_FEW_CELLS, _MAX_PENALTIES = 3, 4
+# With more cells than this, a swept number takes the x axis and the penalties get a column each.
+_FEW_CELLS, _MAX_COLUMNS = 3, 6
 
 
 def scenario_figure(stem: Path, table: pd.DataFrame, scenario: Planned) -> None:
     title, rows = f"{scenario.name}. {scenario.description}", _rows(table, scenario)
-    if len(scenario.cells) <= _FEW_CELLS:
+    if len(scenario.cells) <= (_FEW_CELLS if swept_numbers(scenario) else MAX_ROWS):
         draw_grid(stem, title, _path_grid(table, [scenario]), _style)
         return
-    grid = []
-    levels = _levels(rows)[:_MAX_PENALTIES]
+    grid, levels = [], _levels(rows)
+    if len(levels) > _MAX_COLUMNS:
+        title += f" {_MAX_COLUMNS} of {len(levels)} penalties; the tables have all."
+        levels = [levels[round(at)] for at in np.linspace(0, len(levels) - 1, _MAX_COLUMNS)]
     for estimator in _estimators(scenario):
         rmse, label = _select(rows, estimator, "rmse"), f"{estimator.upper()} RMSE"
         panels = [
-            along_sweep(rmse[rmse["level"].isin([level, ""])], scenario, f"λ = {level}", label)
+            along_sweep(
+                rmse[rmse["level"].isin([level, ""])], scenario, level and f"λ = {level}", label
+            )
             for level in levels
         ]
         grid.append([panel._replace(log_y=True) for panel in panels])
@@ -56,14 +60,17 @@ def error_parts(stem: Path, table: pd.DataFrame, scenarios: Sequence[Planned]) -
 
 def coverage(stem: Path, table: pd.DataFrame, scenarios: Sequence[Planned]) -> None:
     nominal = pd.DataFrame({"series": [_NOMINAL], "x": np.inf, "value": 0.95, "failed": 0})
-    grid = []
+    grid, cells = [], _cells(table, scenarios)
     for target, measure in (("sample", "coverage"), ("population", "coverage_population")):
         panels = [
             _along_path(_select(rows, "arw", measure), rows, title, f"coverage of {target} effect")
-            for title, rows in _cells(table, scenarios)[:_MAX_PENALTIES]
+            for title, rows in cells[:_MAX_COLUMNS]
         ]
-        grid.append([panel._replace(rows=pd.concat([panel.rows, nominal])) for panel in panels])
-    draw_grid(stem, "Coverage of ARW's intervals.", grid, _style, True)
+        grid.append(
+            [p._replace(rows=pd.concat([p.rows, nominal])) if len(p.rows) else p for p in panels]
+        )
+    cut = f" The first {_MAX_COLUMNS} of {len(cells)} settings." * (len(cells) > _MAX_COLUMNS)
+    draw_grid(stem, f"Coverage of ARW's intervals.{cut}", grid, _style, True)
 
 
 def _path_grid(table: pd.DataFrame, scenarios: Sequence[Planned]) -> list[list[Panel]]:
@@ -118,7 +125,9 @@ def _levels(rows: pd.DataFrame) -> list[str]:
 
 
 def _estimators(scenario: Planned) -> list[str]:
-    scored = scenario.cells[0]["estimator"]
+    """Those to show. A scenario of plug-ins alone has none of ours, and gets one unnamed panel."""
+    first = scenario.cells[0]
+    scored = first["estimator"] if first["scheme"] and first["penalty"] else [""]
     return [name for name in ("rw", "arw") if name in scored] or scored
 
 

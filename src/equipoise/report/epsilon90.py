@@ -29,7 +29,8 @@ def tables(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
     """ε90 per learner, and ratios between learners on shared resamples."""
     budgets, ratios = [], []
     counts = _resamples(results.scenario.replications)
-    for cell in range(len(results.scenario.cells)):
+    cells = results.scenario.cells
+    for cell in range(len(cells) if len(cells[0]["epsilon"]) > 1 else 0):
         curves = dict(_curves(results, cell, counts))
         for (learner, _, mechanism), curve in curves.items():
             shown = curve.crossings if np.isfinite(curve.crossings[0]) else np.full(2, np.nan)
@@ -58,13 +59,13 @@ def _curves(results: Results, cell: int, counts: Array) -> Iterator[tuple[Any, _
     fits, target = results.fits, _target(results, cell, counts)
     private = fits[(fits["cell"] == cell) & (fits["mechanism"] != "none")]
     for name, rows in private.groupby(["learner", "weights", "mechanism"], sort=False):
-        if len(rows) < 2:
-            continue
         epsilons = rows["epsilon"].to_numpy()
         crossings = crossing(epsilons, _means(results["accuracy"][rows.index], counts), target)
         status = REACHED if crossings[0] > epsilons[0] else "reached at the least budget tried"
         if np.isinf(crossings[0]):
             status = "no gain to reach" if np.isnan(target[0]) else "not reached"
+        if np.isnan(results["accuracy"][rows.index]).all():
+            status = "every fit failed"
         totals = {
             "target": target[0],
             "attempted": len(rows) * results.scenario.replications,
@@ -77,7 +78,7 @@ def _target(results: Results, cell: int, counts: Array) -> Array:
     """Per resample. NaN if the non-private rule gains no more than twice its Monte Carlo error."""
     accuracy = results["accuracy"]
     rule = accuracy[results.where(cell=cell, learner="nonprivate", weights="entropy")]
-    if not len(rule) or mean(rule[0]).value >= _WEAK_RULE:
+    if mean(rule[0]).value >= _WEAK_RULE:
         return np.full(counts.shape[1], TARGET)
     rows = [results.where(cell=cell, learner=name)[0] for name in ("treat_all", "treat_none")]
     constant = accuracy[rows[np.argmax(mean(accuracy[rows]).value)]]

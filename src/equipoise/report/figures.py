@@ -1,12 +1,13 @@
 """Drawing each part's figures from its tables, and clearing those that the plan has dropped."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from equipoise.report import audit_figure, balance_figures, catalogue, privacy_figures
-from equipoise.report.panels import draw_notice
+from equipoise.report.panels import SIGNATURE, draw_notice
 from equipoise.report.stored import read_table
 from equipoise.study.manifest import Plan, Planned
 
@@ -44,8 +45,11 @@ def draw_scenario(stem: Path, table: pd.DataFrame, scenario: Planned) -> None:
 def _clear_dropped(plan: Plan, study: str) -> None:
     folder, names = Path(plan.figures), {scenario.name for scenario in plan.scenarios}
     own = {name for name, figure in catalogue.OVERVIEWS.items() if figure.study == study}
-    for kind in catalogue.FIGURE_FORMATS:
-        dropped = [folder / f"{name}.{kind}" for name in own - {*catalogue.overviews(plan, study)}]
-        drawn = folder.glob(f"scenarios/[!.]*.{kind}")
-        for path in dropped + [path for path in drawn if path.stem not in names]:
-            path.unlink(missing_ok=True)
+    dropped = [folder / f"{name}.png" for name in own - {*catalogue.overviews(plan, study)}]
+    dropped += [path for path in folder.glob("scenarios/[!.]*.png") if path.stem not in names]
+    for path in dropped:
+        # A picture that a user put here lacks the signature. Another job may get to it first.
+        with suppress(FileNotFoundError):
+            if SIGNATURE.encode() in path.read_bytes()[:200]:
+                for kind in catalogue.FIGURE_FORMATS:
+                    path.with_suffix(f".{kind}").unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from equipoise.study.manifest import Planned
 
 MECHANISM_TITLES = {"gamma": "pure ε", "gaussian": "(ε, δ)", "none": "not private"}
 _ERRORS = "Monte Carlo standard errors are in brackets."
-_FAILED = " † is conditional on success, and gives the number of failed replications."
+_FAILED = " † is conditional on success, and gives the number of failed fits."
 _BALANCE_COLUMNS = {
     "RW RMSE": ("rw", "rmse"),
     "ARW RMSE": ("arw", "rmse"),
@@ -73,13 +73,17 @@ def utility_tables(
         lines = [
             line + [found.get(key, "")] * len(last) for key, line in _utility_lines(fits, epsilons)
         ]
-        yield _table(scenario, what.replace(" ", " with ", 1), header[1:] + last, lines, 2)
+        what = what.replace(" ", " with ", 1)
+        for target in needed[needed["cell"] == cell]["target"].dropna().head(len(last)):
+            what += f" ε90 is for an accuracy of {target:.3f}."
+        yield _table(scenario, what, header[1:] + last, lines, 2)
 
 
 def epsilon90_text(row: Any) -> str:
+    text = f"≤ {row.epsilon90:g}" if np.isfinite(row.epsilon90) else row.status
     if row.status == REACHED:
-        return f"{row.epsilon90:g} [{row.low:g}, {row.high:g}]".replace("inf", "∞")
-    return f"≤ {row.epsilon90:g}" if np.isfinite(row.epsilon90) else row.status
+        text = f"{row.epsilon90:g} [{row.low:g}, {row.high:g}]".replace("inf", "∞")
+    return text + (f" †{row.failed}" if row.failed else "")
 
 
 def method_name(learner: str, weights: str) -> str:

@@ -78,7 +78,7 @@ def _excess_risk_falls(results: Results, _: None) -> Evidence:
     return Evidence(tests)
 
 
-_OURS = "Ours: the design, the bounds on S, and settings from pilot data, not the private records."
+_OURS = "Ours: the design, the bounds on S, and settings never tuned on the private records."
 
 CLAIMS = [
     Claim(

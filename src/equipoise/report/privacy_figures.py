@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.markers import CARETLEFTBASE
 
+from equipoise.report.epsilon90 import REACHED
 from equipoise.report.panels import (
-    MAX_ROWS,
     Panel,
     draw_grid,
     draw_notice,
@@ -34,6 +35,7 @@ _REFERENCES = {
     "treat_none": {"color": "black", "ls": ":"},
 }
 _SIDE_WEIGHTINGS = [f"dp2erm/{weights}" for weights in _WEIGHT_LOOKS]
+_MAX_CELLS = 40
 _SWEEP_MEASURES = ("accuracy", "excess_risk", "imbalance", "noise_scale")
 
 
@@ -67,15 +69,25 @@ def accuracy(stem: Path, table: pd.DataFrame, scenarios: Sequence[Planned]) -> N
 
 def epsilon90(stem: Path, table: pd.DataFrame, scenarios: Sequence[Planned]) -> None:
     cells = [
-        (f"{scenario.name} {scenario.title(cell)}", rows)
+        (f"{scenario.name} {scenario.title(cell)[:40]}\ntarget {rows['target'].iloc[0]:.2f}", rows)
         for scenario in scenarios
         for cell, rows in rows_of(table, scenario).groupby("cell")
         if rows["epsilon90"].notna().any()
-    ][:MAX_ROWS]
-    absent = ", ".join(scenario.name for scenario in scenarios if scenario.not_run)
-    title = "ε90, with 95% bootstrap intervals." + (f" Not run: {absent}." if absent else "")
+    ]
+    title = "ε90, with 95% bootstrap intervals. A learner with no point does not reach the target."
+    if absent := ", ".join(scenario.name for scenario in scenarios if scenario.not_run):
+        title += f"\nNot run: {absent}."
+    if (table["epsilon90"].notna() & ((table["status"] != REACHED) | (table["failed"] > 0))).any():
+        title += "\nAn arrow marks the least budget tried, and a ring failed fits."
+    if len(cells) > _MAX_CELLS:
+        title += f"\nThe first {_MAX_CELLS} of {len(cells)} settings; the tables have all."
+    cells, edge = cells[:_MAX_CELLS], 2 * table["epsilon90"].max()
     if not cells:
-        draw_notice(stem, title, "No learner reached a target over a range of budgets.")
+        draw_notice(
+            stem,
+            f"ε90. Not run: {absent}" if absent else "ε90",
+            "No learner reached a target over a range of budgets.",
+        )
         return
     with figure_file(stem, 9.5, 2 + 0.42 * len(cells)) as figure:
         handles = {}
@@ -89,13 +101,19 @@ def epsilon90(stem: Path, table: pd.DataFrame, scenarios: Sequence[Planned]) -> 
                     name = method_name(row.learner, row.weights)
                     look = _style(name) | {"ls": ""}
                     (handles[name],) = axis.plot(row.epsilon90, place + y, **look)
-                    axis.plot([row.low, row.high], [place + y] * 2, c=look["color"], lw=0.8)
+                    span = [row.low, row.high if np.isfinite(row.high) else edge]
+                    axis.plot(span, [place + y] * 2, c=look["color"], lw=0.8)
+                    marks = [CARETLEFTBASE] * (row.status != REACHED) + ["o"] * (row.failed > 0)
+                    for mark in marks:
+                        axis.plot(
+                            row.epsilon90, place + y, marker=mark, ms=9, mfc="none", c=look["color"]
+                        )
             axis.set(title=MECHANISM_TITLES[mechanism], xlabel="ε90")
             use_log_scale(axis, "x", table["epsilon90"].dropna())
             axis.set_yticks(np.arange(len(cells)) + 0.5, minor=True)
             axis.grid(False, axis="y")
             axis.grid(True, "minor", "y")
-        axes[0].set_yticks(range(len(cells)), [name[:40] for name, _ in cells])
+        axes[0].set_yticks(range(len(cells)), [name for name, _ in cells])
         axes[0].set_ylim(len(cells) - 0.5, -0.5)
         figure.suptitle(title, size=9.5)
         figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=4)
@@ -125,7 +143,10 @@ def _budget_panels(
 def _sweep_panel(rows: pd.DataFrame, scenario: Planned, mechanism: str, measure: str) -> Panel:
     first = scenario.cells[0]
     chosen = rows[(rows["measure"] == measure) & rows["mechanism"].isin([mechanism, "none"])]
-    title = f"{_guarantee(first, mechanism)}, ε = {first['epsilon'][0]:g}"
+    guarantee = _guarantee(first, mechanism)
+    if "delta" in scenario.swept[0]:
+        guarantee = MECHANISM_TITLES[mechanism]
+    title = f"{guarantee}, ε = {first['epsilon'][0]:g}"
     panel = along_sweep(chosen, scenario, title, measure.replace("_", " "))
     return panel._replace(log_y=measure != "accuracy")
 

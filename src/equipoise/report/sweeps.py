@@ -1,7 +1,5 @@
 """Placing a scenario's cells along the x axis of a figure."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -9,15 +7,21 @@ from equipoise.report.panels import Panel
 from equipoise.study.manifest import Planned
 
 
+def swept_numbers(scenario: Planned) -> list[float]:
+    """Each cell's value if one number is swept, and otherwise nothing."""
+    values = [value for swept in scenario.swept for value in swept.values()]
+    single = len(values) == len(scenario.cells)
+    return values if single and all(type(value) in (int, float) for value in values) else []
+
+
 def along_sweep(rows: pd.DataFrame, scenario: Planned, title: str, y_label: str) -> Panel:
     """The cells by their swept number if there is just one, and otherwise side by side."""
-    keys = list(scenario.swept[0])
-    values: list[Any] = [swept[keys[0]] for swept in scenario.swept] if len(keys) == 1 else []
-    numeric = bool(values) and all(type(value) in (int, float) for value in values)
-    if not numeric:
+    keys, values = list(scenario.swept[0]), swept_numbers(scenario)
+    if not values:
         names = [", ".join(map(str, swept.values())) for swept in scenario.swept]
-        placed = rows.assign(x=rows["cell"])
-        return Panel(placed, title, ", ".join(keys), y_label, categories=names, joined=-1)
+        names = [name if len(name) <= 40 else f"{name[:39]}…" for name in names]
+        panel = Panel(rows.assign(x=rows["cell"]), title, ", ".join(keys), y_label)
+        return panel._replace(categories=names, upright=True, joined=-1)
     return Panel(
         rows.assign(x=np.array(values, dtype=float)[rows["cell"]]),
         title,

@@ -70,7 +70,7 @@ def _problem(cell: BalanceCell, replication: Replication) -> EffectProblem:
         standardized=cell.standardize,
         folds=cell.folds,
         outcome_penalty=cell.outcome_penalty,
-        outcome_model=plugins.load(cell.outcome_model)() if cell.outcome_model else None,
+        outcome_model=plugins.outcome_model(cell.outcome_model) if cell.outcome_model else None,
         covariates=sample.covariates,
         seed=_integer(replication.seed("folds")),
     )
@@ -132,6 +132,8 @@ def _run_plugin(
     value, se = float(found["estimate"]), np.nan if found.get("se") is None else float(found["se"])
     if not np.isfinite(value):
         return {"status": "not_finite"}
+    if se < 0:
+        raise ValueError("the standard error is negative")
     row = _errors(dict.fromkeys(truths, normal_interval(value, se)), truths)
     if found.get("weights") is not None:
         weights = np.asarray(found["weights"], dtype=float).reshape(problem.arms.n)

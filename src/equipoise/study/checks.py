@@ -7,7 +7,7 @@ from equipoise.designs import twins
 from equipoise.designs.base import Design, Sample
 from equipoise.errors import InputError
 from equipoise.privacy.learners import LEARNERS, default_settings
-from equipoise.study import designs
+from equipoise.study import designs, plugins
 from equipoise.study.privacy import domain_of
 from equipoise.study.schema import BalanceCell, Cell, PrivacyCell
 
@@ -16,6 +16,8 @@ _PLUGIN_TRIES = 10
 
 
 def check_cell(cell: Cell) -> None:
+    if isinstance(cell, BalanceCell) and cell.outcome_model:
+        plugins.outcome_model(cell.outcome_model)
     dataset = designs.entry(cell.design).dataset
     if dataset == "ihdp":
         return

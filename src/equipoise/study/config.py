@@ -69,10 +69,9 @@ def load_config(
     ]:
         top = validated(Study, layer, where)
         name = top.name or stem or (f"{name}-custom" if name else "custom")
-        if top.run is None and top.scenarios and stem:
-            layer = layer | {
-                "run": [key for key, value in top.scenarios.items() if value is not None]
-            }
+        own = [key for key, value in top.scenarios.items() if value is not None]
+        if top.run is None and own and stem:
+            layer = layer | {"run": own}
         content = _merged(content, layer)
     if name is not None:
         _require_safe("the run's name (set `name:`)", name)

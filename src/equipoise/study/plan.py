@@ -151,7 +151,12 @@ class Planner:
             *sorted(cell.methods.values()),
             getattr(cell, "outcome_model", ""),
         ]
-        code = [plugins.source_file(name) for name in references if name and ":" in name]
+        code = [
+            path
+            for name in references
+            if ":" in (name or "")
+            for path in plugins.source_files(name)
+        ]
         named = [locate(path, self._base) for path in (*cell.helpers, cell.covariate_table) if path]
         return [str(path) for path in code + named]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from inspect import getmodule
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,9 +36,20 @@ def load(reference: str) -> Callable[..., Any]:
     return function
 
 
-def source_file(reference: str) -> Path:
-    load(reference)
-    return Path(import_module(reference.partition(":")[0]).__file__ or "")
+def source_files(reference: str) -> list[Path]:
+    """Of the module that is named, and of the one that defines the function if that differs."""
+    modules = getmodule(load(reference)), import_module(reference.partition(":")[0])
+    return [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+
+
+def outcome_model(reference: str) -> Any:
+    try:
+        model = load(reference)()
+    except Exception as error:
+        raise InputError(f"outcome_model: {type(error).__name__}: {error}") from None
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"outcome_model: {reference} should return an object with fit and predict")
+    return model
 
 
 class PluginDesign(Design):

@@ -71,7 +71,8 @@ class Arena:
         decisive = int(np.count_nonzero(gain)) or 1
         # Accuracy and value are both affine in a rule's decisions.
         self._slopes = np.array([np.sign(gain) / decisive, gain / len(gain)])
-        self._intercepts = np.array([[np.sum(gain < 0) / decisive], [self.test.mu0.mean()]])
+        untreated = np.sum(gain < 0) / decisive if gain.any() else 1.0
+        self._intercepts = np.array([[untreated], [self.test.mu0.mean()]])
         self.best = gain > 0
 
     def fit(self, fits: Sequence[Fit], settings: Sequence[Settings]) -> tuple[list[Trial], Array]:

@@ -1,4 +1,4 @@
-"""Clearing chunks that no run's plan refers to: `python -m equipoise.study.prune`."""
+"""Clearing results that no run's plan refers to: `python -m equipoise.study.prune`."""
 
 import shutil
 from pathlib import Path
@@ -21,6 +21,14 @@ def prune() -> list[Path]:
     for path in scratch:
         path.unlink()
     return outdated + scratch
+
+
+def clear_old_scenarios(plan: Plan) -> None:
+    """Remove what scenario targets wrote under an earlier plan, since no later run redoes it."""
+    planned = Path(plan.path).stat().st_mtime
+    for mark in Path(plan.folder).glob("scenarios/*/.snakemake_timestamp"):
+        if mark.stat().st_mtime < planned:
+            shutil.rmtree(mark.parent)
 
 
 if __name__ == "__main__":

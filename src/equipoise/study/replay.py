@@ -13,13 +13,14 @@ from equipoise.study.jobs import fetch_dataset
 from equipoise.study.plan import Planner
 from equipoise.study.replication import Row
 from equipoise.study.runner import Runner, spread
+from equipoise.study.template import SOURCE
 
 
 def replay(name: str, number: int, files: Sequence[Path] = ()) -> pd.DataFrame:
-    config = load_config(Path(), files)
+    config = load_config(SOURCE, files)
     scenarios = {scenario.name: scenario for scenario in config.scenarios}
     require_choice("scenario", name, scenarios)
-    planner = Planner(config, Path())
+    planner = Planner(config, SOURCE)
     planned = planner.scenario(scenarios[name])
     if planned.not_run:
         raise InputError(planned.not_run)

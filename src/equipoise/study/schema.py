@@ -213,7 +213,7 @@ class PrivacyCell(Cell):
         "dp2erm/entropy",
         "nonprivate/entropy",
     ]
-    """Each is a learner, or learner/weights. The constant and best rules are always scored."""
+    """Each is a learner, or learner/weights. The rules that ε90 refers to are always scored."""
     mmd_up_to: Whole | None = None
     """Leave out mmd weights where n is larger than this."""
     epsilon: Annotated[list[Annotated[Number, Field(gt=0)]], *_grid()] = [
@@ -243,7 +243,9 @@ class PrivacyCell(Cell):
     def pairs(self) -> list[tuple[str, str]]:
         """Each learner with its weights."""
         small = self.mmd_up_to is None or (self.n or 0) <= self.mmd_up_to
-        split = (entry.partition("/") for entry in self.learners)
+        # ε90's target depends on this rule, and must not depend on whether it was listed.
+        yardstick = ["nonprivate/entropy"] if len(self.epsilon) > 1 else []
+        split = (entry.partition("/") for entry in sorted({*self.learners, *yardstick}))
         return [(learner, weights) for learner, _, weights in split if small or weights != "mmd"]
 
     @property
