@@ -4,9 +4,8 @@ import pandas as pd
 
 from equipoise.report.montecarlo import Statistic, count, deviation, mean, paired, proportion, rms
 from equipoise.report.results import Results
+from equipoise.study.manifest import PARTS, WEIGHTS_ROW
 
-WEIGHTS_ROW = "weights"
-PARTS = ("noise_part", "covariate_part", "treatment_part")
 _IMBALANCES = ("covariate_imbalance", "regressor_imbalance")
 _DIAGNOSTICS = (
     *(f"{name}{suffix}" for name in _IMBALANCES for suffix in ("", "_max")),

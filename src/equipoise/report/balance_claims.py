@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from equipoise.report.balance import MEASURES, WEIGHTS_ROW
+from equipoise.report.balance import MEASURES
 from equipoise.report.evidence import (
     Claim,
     Comparison,
@@ -17,6 +17,7 @@ from equipoise.report.evidence import (
 )
 from equipoise.report.montecarlo import average, paired, rms
 from equipoise.report.results import Results
+from equipoise.study.manifest import WEIGHTS_ROW
 
 _PENALTIES = (0, 0.01, 0.1)
 _NORMALIZED = "covariate_normalized"

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from equipoise.report.balance import PARTS, WEIGHTS_ROW
 from equipoise.report.panels import MAX_ROWS, Panel, draw_grid
 from equipoise.report.paper import penalty_name
 from equipoise.report.stored import rows_of
 from equipoise.report.sweeps import along_sweep, swept_numbers
-from equipoise.study.manifest import Planned
+from equipoise.study.manifest import PARTS, WEIGHTS_ROW, Planned
 from equipoise.style import colour
 
 _MARKERS = {"regressor": "o", "covariate": "s", "covariate_normalized": "^"}

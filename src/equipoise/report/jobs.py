@@ -1,6 +1,7 @@
 """The jobs that read a plan: `python -m equipoise.report.jobs PLAN JOB [ARGUMENT]`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from equipoise.errors import InputError
@@ -45,15 +46,21 @@ def export(plan: Plan, output: str) -> None:
     summaries.export(Path(output), plan.scenarios)
 
 
+_JOBS: dict[str, Callable[..., None]] = {
+    "summarise": summarise,
+    "claims": summaries.write_claims,
+    "plot": plot,
+    "scenario": scenario,
+    "report": report,
+    "export": export,
+}
+
+
 def main(path: str, job: str, *arguments: str) -> None:
-    jobs = {each.__name__: each for each in (summarise, plot, scenario, report, export)}
     plan = Plan.read(path)
     try:
         require_unchanged(plan.report_fingerprint, ["report"])
-        if job == "claims":
-            summaries.write_claims(plan)
-        else:
-            jobs[job](plan, *arguments)
+        _JOBS[job](plan, *arguments)
     except InputError as error:
         sys.exit(f"Error: {error}")
 

@@ -12,12 +12,10 @@ from equipoise.effects.arms import Arms
 from equipoise.effects.intervals import Estimate, normal_interval
 from equipoise.effects.problem import CV, EffectFit, EffectProblem
 from equipoise.study import plugins
+from equipoise.study.manifest import PARTS, WEIGHTS_ROW
 from equipoise.study.replication import Replication, Row
 from equipoise.study.schema import BalanceCell
 from equipoise.study.seeds import seed_of
-
-WEIGHTS_ROW = "weights"
-_PARTS = ("noise_part", "covariate_part", "treatment_part")
 
 
 def replicate(cell: BalanceCell, replication: Replication) -> list[Row]:
@@ -92,7 +90,7 @@ def _score(fit: EffectFit, rows: dict[str, Row], truths: dict[str, float], means
             continue
         estimates = {target: found[name] for target, found in by_target.items()}
         if np.isfinite(estimates["sample"].estimate):
-            row |= _errors(estimates, truths) | dict(zip(_PARTS, parts.get(name, ()), strict=False))
+            row |= _errors(estimates, truths) | dict(zip(PARTS, parts.get(name, ()), strict=False))
         else:
             row["status"] = "exploded" if fit.status == OK else fit.status
 

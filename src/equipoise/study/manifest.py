@@ -10,6 +10,10 @@ from equipoise.study.fingerprint import require_unchanged
 
 STORE = Path("results/store")
 Span = tuple[int, int]
+# In a chunk of the balancing study: the estimator that stands for the weights' own diagnostics,
+# and the columns that hold the Neyman error's parts.
+WEIGHTS_ROW = "weights"
+PARTS = ("noise_part", "covariate_part", "treatment_part")
 
 
 class Task(BaseModel):
