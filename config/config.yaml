@@ -60,7 +60,7 @@ scenarios:
     estimator: [rw, arw]
     population: false
   rff_heterogeneity:
-    description: From a constant effect to four times the paper's variation.
+    description: From a constant effect to four times the variation of rff.
     extends: rff_path
     effect_shift: 0
     heterogeneity: [0, 0.5, 1, 2, 4]
