@@ -68,6 +68,8 @@ def test_text_stays_text():
     assert r"\\input{x} 5% \<b\>\|" in markdown([table])
     cells = pd.DataFrame({"=a": ["=1", "+cmd", "-2.5", "@x", " -1+1"]})
     assert csv_text(cells).splitlines() == ["'=a", "'=1", "'+cmd", "-2.5", "'@x", "' -1+1"]
+    for cell in ("\u00a0=1", "\x0b@x", "\tx"):
+        assert csv_text(pd.DataFrame({"a": [cell]})) == f"a\n'{cell}\n"
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # What a spreadsheet would run, unless it is a signed number.
-_FORMULA = r"\s*[=@+-]|[\t\r]"
+_FORMULA_STARTS = ("=", "@", "+", "-")
 _NUMBER = r" *[+-][0-9.,]+(?:[eE][+-]?[0-9]+)? *"
 
 
@@ -55,5 +55,7 @@ def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
 
 def _as_text(cells: pd.Series) -> pd.Series:
     text = cells.astype("str")
-    runs = text.str.match(f"(?:{_FORMULA})") & ~text.str.fullmatch(_NUMBER)
+    # No \s here: pandas would match it one cell at a time.
+    runs = text.str.lstrip().str.startswith(_FORMULA_STARTS) | text.str.startswith(("\t", "\r"))
+    runs &= ~text.str.fullmatch(_NUMBER)
     return text.mask(runs, "'" + text) if runs.any() else cells

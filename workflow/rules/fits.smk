@@ -8,6 +8,7 @@ rule fetch_dataset:
     log:
         "results/logs/fetch_dataset/{file}.log",
     localrule: True
+    priority: 2
     conda:
         ENVIRONMENT
     threads: 1

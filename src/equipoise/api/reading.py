@@ -58,7 +58,7 @@ def read_typed(
     table = read_table(path, names, encoding=encoding)
     columns = [column for _, column in table.items()]
     commas = decimal == "," or any(
-        column.astype("str").str.fullmatch(r"\s*[+-]?[0-9.]*,[0-9]+\s*").any()
+        column.astype("str").str.strip().str.fullmatch("[+-]?[0-9.]*,[0-9]+").any()
         for column in columns
         if column.dtype.kind == "O"
     )

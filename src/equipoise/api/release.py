@@ -102,7 +102,7 @@ def apply_rule(
     columns = stored.encode_covariates(table, decimal)
     filled = {}
     for (name, values), at in zip(columns.items(), used, strict=True):
-        unread = cells.text(table.iloc[:, at])[np.isnan(values[:, 0])]
+        unread = cells.text(table.iloc[np.isnan(values[:, 0]), at])
         if unread.count():
             kind = "numbers" if stored.covariates[name].range else "among the rule's levels"
             raise InputError(
