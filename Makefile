@@ -15,7 +15,7 @@ test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --no-loadscope-reorder
 	$(BIN)/snakemake --lint --configfile config/quick.yaml
 	$(BIN)/snakemake --cores 2 --configfile config/quick.yaml
 

@@ -61,3 +61,8 @@ def benchmark_data():
     if not all((folder / dataset.file).exists() for dataset in DATASETS.values()):
         pytest.skip("EQUIPOISE_DATA does not hold Twins and IHDP")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The files that run Snakemake take longest, so each worker starts on one."""
+    items.sort(key=lambda item: item.path.stem not in ("test_reruns", "test_workflow"))
