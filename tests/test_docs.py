@@ -13,7 +13,7 @@ import pytest
 from equipoise.documents import read_yaml
 from equipoise.study.replay import replay
 from equipoise.study.template import write_study
-from tools.blocks import ROOT
+from tools.blocks import ROOT, with_block
 from tools.config_reference import json_schema, reference
 
 
@@ -72,3 +72,12 @@ def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@pytest.mark.parametrize("old", ["", "old\n"])
+def test_writing_a_block_leaves_the_rest_of_the_page(tmp_path, old):
+    page, rest = tmp_path / "page.md", "<!-- end -->\nProse.\n<!-- second -->\n<!-- end -->\n"
+    page.write_text(f"<!-- first -->\n{old}{rest}")
+    assert with_block(page, "first", "new\n") == f"<!-- first -->\nnew\n{rest}"
+    with pytest.raises(ValueError, match="no block named 'third'"):
+        with_block(page, "third", "new\n")
