@@ -100,8 +100,8 @@ def fit_weights(records: Records, weighting: Weighting) -> Array:
 
 def logistic_link(labels: Array) -> Link:
     """The derivatives of log(1 + exp(−label·score)), for labels ±1."""
-    centre = labels / 2
-    return Link(lambda v: np.tanh(v / 2) / 2 - centre, lambda v, g: 0.25 - (g + centre) ** 2)
+    centre, event = labels / 2, (1 + labels) / 2
+    return Link(lambda v: expit(v) - event, lambda v, g: 0.25 - (g + centre) ** 2)
 
 
 def inverse_propensity(margins: Array, cap: float) -> Array:
